@@ -1,0 +1,5 @@
+//! The plait multipath transport.
+
+mod settings;
+
+pub use settings::{MAX_SLOTS, MAX_SPAN, RNR_FOREVER, Settings};

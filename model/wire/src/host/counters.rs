@@ -1,0 +1,159 @@
+//! Event counters.
+
+use std::ops::BitOrAssign;
+
+macro_rules! counters {
+    ($(#[doc = $doc:literal] $name:ident,)*) => {
+        /// A 32-bit wrapping count of events since reset, over all QPs.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Counter {
+            $(#[doc = $doc] $name,)*
+        }
+
+        impl Counter {
+            /// Every counter, by address.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            /// What it counts, in a line.
+            pub const fn description(self) -> &'static str {
+                match self { $(Self::$name => $doc.trim_ascii(),)* }
+            }
+        }
+    };
+}
+
+counters! {
+    /// Frames received, good or bad.
+    RxFrames,
+    /// Frames dropped because the MAC flagged them.
+    RxMacErrors,
+    /// Frames dropped because they were cut short.
+    RxTruncated,
+    /// Frames dropped because they were for another NIC or protocol.
+    RxForeign,
+    /// Frames dropped because they were too long.
+    RxOversized,
+    /// Frames dropped because their headers were inconsistent.
+    RxMalformed,
+    /// Frames dropped because their ICRC was wrong.
+    RxBadIcrc,
+    /// Frames dropped because the ingress buffer was full.
+    RxOverruns,
+    /// Frames dropped because their QP is past the built count.
+    RxNoSuchQp,
+    /// Data and probes dropped because their QP was not connected or had another epoch.
+    RxStale,
+    /// Data packets accepted for placement.
+    RxPlaced,
+    /// Data packets dropped because their PSN had been placed.
+    RxDuplicates,
+    /// Data packets dropped because their PSN was beyond the bitmap.
+    RxBitmapOverflows,
+    /// Data packets refused for want of a receive entry.
+    RxNotReady,
+    /// Data packets refused for their key, bounds or length.
+    RxRefused,
+    /// Feedback dropped for its QP's state or epoch, or for naming a PSN never sent.
+    StaleFeedback,
+    /// Data packets sent for the first time.
+    TxData,
+    /// Data packets sent again.
+    TxResends,
+    /// Probes sent.
+    TxProbes,
+    /// Feedback packets sent.
+    TxFeedback,
+    /// Packets not sent because their send entry, local key or DMA read failed.
+    TxFaults,
+    /// Losses found by a back-link.
+    LinkLosses,
+    /// Sweeps that found losses.
+    SweepLosses,
+    /// Timeouts.
+    Timeouts,
+    /// Cuts of a window.
+    WindowCuts,
+    /// Cuts of a path's limiter.
+    LimiterCuts,
+    /// Times that a QP gave up on one or more of its source ports.
+    PathChanges,
+    /// Turns in which a QP waited for its window.
+    WaitWindow,
+    /// Turns in which a QP waited for its span.
+    WaitSpan,
+    /// Turns in which a QP waited for a path's limiter.
+    WaitLimiter,
+    /// Turns in which a QP waited for its receiver to be ready.
+    WaitRnr,
+    /// Turns in which a QP waited for a send entry to be fetched.
+    WaitFetch,
+    /// QPs that failed.
+    QpFailures,
+    /// Completion entries written.
+    Completions,
+    /// DMA writes that failed.
+    DmaWriteErrors,
+}
+
+impl Counter {
+    const BASE: u16 = 0x200;
+
+    /// The byte address at which it is read.
+    pub const fn address(self) -> u16 {
+        Self::BASE + 4 * self as u16
+    }
+
+    /// The counter at this byte address, if there is one.
+    pub fn at(address: u16) -> Option<Self> {
+        let counter = *Self::ALL.get(usize::from(address.checked_sub(Self::BASE)? / 4))?;
+        (counter.address() == address).then_some(counter)
+    }
+}
+
+/// The counters that one event adds to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CounterSet(u64);
+
+impl CounterSet {
+    /// Adds `counter`.
+    pub fn insert(&mut self, counter: Counter) {
+        self.insert_if(true, counter);
+    }
+
+    /// Adds `counter` if `happened`.
+    pub fn insert_if(&mut self, happened: bool, counter: Counter) {
+        self.0 |= u64::from(happened) << counter as u32;
+    }
+
+    /// Whether it holds `counter`.
+    pub fn contains(self, counter: Counter) -> bool {
+        self.0 >> counter as u32 & 1 != 0
+    }
+
+    /// The set as a word, with the first counter in bit 0.
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
+    /// Its counters, by address.
+    pub fn iter(self) -> impl Iterator<Item = Counter> {
+        let mut rest = self.0;
+        std::iter::from_fn(move || {
+            let counter = *Counter::ALL.get(rest.trailing_zeros() as usize)?;
+            rest &= rest - 1;
+            Some(counter)
+        })
+    }
+}
+
+impl From<Counter> for CounterSet {
+    fn from(counter: Counter) -> Self {
+        Self(1 << counter as u32)
+    }
+}
+
+impl BitOrAssign for CounterSet {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
