@@ -38,12 +38,13 @@ fn split_module(name: &str) -> Option<(&str, &str)> {
     Some((module, path.split_once('.')?.1))
 }
 
+/// A name ends its line: alone in Yosys 0.69, and as a comment after a number in 0.71.
 fn parse_memories(dump: &str) -> BTreeMap<String, Shape> {
     let mut memories = BTreeMap::new();
     let mut scope = String::new();
     for line in dump.lines() {
         match line.split_whitespace().collect::<Vec<_>>().as_slice() {
-            ["module", name] => {
+            ["module", .., name] => {
                 scope = split_module(name).map_or(String::new(), |(_, path)| format!("{path}."))
             }
             ["memory", fields @ .., name] => {

@@ -26,10 +26,13 @@ pub(crate) struct Names<'a>(HashMap<Net, Name<'a>>);
 
 impl<'a> Names<'a> {
     pub(crate) fn new(netlist: &'a Netlist) -> Self {
-        // A net has a name in each module that it passes. Later ones win: a register, else a
-        // driver rather than a receiver, else the shortest.
+        // A net has a name in each module that it passes. Later ones win: a register, else the
+        // innermost output, else the shortest that is not an input.
         let mut wires: Vec<_> = netlist.wires.iter().filter(|(name, _)| !name.starts_with('$')).collect();
-        wires.sort_by_key(|(name, _)| (name.ends_with("_q"), !name.ends_with("_i"), Reverse(name.len())));
+        wires.sort_by_key(|(name, _)| {
+            let output_depth = name.ends_with("_o").then(|| name.matches('.').count());
+            (name.ends_with("_q"), output_depth, !name.ends_with("_i"), Reverse(name.len()))
+        });
 
         let mut names = HashMap::new();
         for (base, wire) in wires {
