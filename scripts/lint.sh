@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Runs every linter, the quick ones first. `make lint` installs them beforehand.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/find.sh
+
+run() {
+  echo "${1##*/} ${*:2}"
+  "$@"
+}
+
+if ! verilator=$(find_verilator) || ! shellcheck=$(find_shellcheck); then
+  echo "lint: Verilator or shellcheck is missing; run 'make lint'" >&2
+  exit 1
+fi
+
+run cargo fmt --all --check
+run "$shellcheck" --external-sources scripts/*.sh .ci/run
+
+mapfile -t python < <(sources '*.py')
+if ((${#python[@]} > 0)); then
+  run "$VENV/bin/ruff" check "${python[@]}"
+  run "$VENV/bin/ruff" format --check "${python[@]}"
+  run "$VENV/bin/mypy" "${python[@]}"
+fi
+
+lint_rtl() { run "$verilator" --lint-only -Wall --top-module plait_engine -F rtl/plait.f "$@"; }
+lint_rtl
+lint_rtl -GQPS=64 -GBITMAP=64 -GSLOTS=4
+lint_rtl -GQPS=8192 -GBITMAP=512
+
+run cargo clippy --workspace --all-targets -- -D warnings
