@@ -1,6 +1,8 @@
 //! A deterministic network simulator: links with faults, switches with ECMP and ECN, and hosts that
 //! run the plait transport packet by packet.
 
+pub mod packet;
+
 mod agenda;
 mod network;
 mod topology;

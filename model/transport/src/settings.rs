@@ -8,6 +8,9 @@ pub const MAX_SPAN: u32 = 512;
 /// The most path slots that a QP can have.
 pub const MAX_SLOTS: usize = 16;
 
+/// The longest round trip that the sender can measure, about 1 ms. Longer ones count as this.
+pub const MAX_RTT: Ticks = (1 << 18) - 1;
+
 /// The value of [`Settings::rnr_limit`] that means no limit.
 pub const RNR_FOREVER: u8 = 7;
 
@@ -53,7 +56,7 @@ impl Settings {
             mtu,
             bitmap: 256,
             span: 256,
-            base_rtt: base_rtt.min(0xffff),
+            base_rtt: base_rtt.min(MAX_RTT),
             packet_time: (packet_ps / tick_ps).clamp(1, 0xfff) as Ticks,
             window: (bdp + bdp / 4).clamp(1, MAX_SPAN.into()) as u32,
             timeout: (32 * loop_time).clamp(1000 * u64::from(MICROSECOND), (1 << 22) - 1) as Ticks,

@@ -164,7 +164,7 @@ registers! {
     /// The most PSNs outstanding, up to the built size.
     QpSpan = 0x188, W, 10;
     /// The round trip of a full packet on an idle path, in ticks, or more.
-    QpBaseRtt = 0x18c, W, 16;
+    QpBaseRtt = 0x18c, W, 18;
     /// The ticks that a full packet takes at line rate.
     QpPacketTime = 0x190, W, 12;
     /// The window in full packets, at the start and while paths are congested.
@@ -214,8 +214,8 @@ impl Access {
     }
 }
 
-/// A change to the engine's tables. [`Register::Busy`] reads 1 until it has taken effect and every DMA
-/// that started before it has ended. Writes to any register wait until then.
+/// A change to the engine's tables. [`Register::Busy`] reads 1 until it has taken effect, and writes to
+/// any register wait until then. A reset or a deregistration also waits for every earlier DMA to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Command {
@@ -223,7 +223,7 @@ pub enum Command {
     SetRegion = 1,
     /// Loads an empty completion queue from the `CQ_` registers.
     SetCq = 2,
-    /// Starts a QP afresh from the `QP_` registers. It must be reset first.
+    /// Starts a QP afresh from the `QP_` registers. Ignored unless the QP is reset.
     Connect = 3,
     /// Stops a QP and forgets its work, with no completions.
     Reset = 4,

@@ -1,0 +1,281 @@
+//! Path slots: which UDP source port a packet takes, and how fast each may go.
+//!
+//! Good feedback earns its slot a credit, and slots with credits go first, so traffic follows the
+//! feedback. A slot that is worse than the QP's others has its limiter cut, and at last its port replaced.
+
+use plait_wire::{DATA_OVERHEAD, Psn, Ticks, Timestamp};
+
+use crate::delay::Sample;
+use crate::{Answer, MAX_SLOTS, Settings};
+
+/// One bit for each slot.
+type Slots = u16;
+
+const MAX_GAP: Ticks = 0xffff;
+const MAX_CREDITS: u8 = 3;
+const MAX_STRIKES: u8 = 3;
+/// Source ports come from the dynamic range, 0xc000 and up.
+const PORT_BASE: u16 = 0xc000;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Slot {
+    port: u16,
+    /// The PSN sent last.
+    last: Psn,
+    /// The limiter's rate, as ticks per full packet.
+    gap: Ticks,
+    /// Software's lower bound on `gap`.
+    cap: Ticks,
+    cut_at: Timestamp,
+    /// Cuts since the last good feedback.
+    strikes: u8,
+}
+
+/// What feedback did to its slot.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Judgement {
+    pub cut: bool,
+    pub replaced: bool,
+}
+
+/// What a packet takes from its slot.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Route {
+    pub port: u16,
+    /// The PSN sent before it on this port, unless that has been answered.
+    pub link: Option<Psn>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Paths {
+    slots: [Slot; MAX_SLOTS],
+    /// Ticks until each limiter allows a packet. What is below zero is saved up for a burst.
+    waits: [i32; MAX_SLOTS],
+    credits: [u8; MAX_SLOTS],
+    count: u32,
+    /// The gap of a slot that carries an equal share of line rate.
+    share: Ticks,
+    /// The slot chosen last, and the bytes that it may still take. A choice is good for one full packet.
+    current: u8,
+    grant: i32,
+    /// The slot chosen last among those with no credit. Its own rotation spreads such choices evenly.
+    rover: u8,
+    /// The last port drawn.
+    draw: u16,
+    /// Slots that get a new port when they are next used.
+    blank: Slots,
+    /// Slots that carry only a probe, until it returns in good time.
+    trial: Slots,
+    /// Slots whose last packet has not been answered.
+    owed: Slots,
+    /// Slots that have sent since their last answer, and those that had when the round began.
+    unanswered: Slots,
+    silent: Slots,
+    to_probe: Slots,
+}
+
+/// The first member of `set` that follows `slot`, going round.
+fn following(slot: u8, set: Slots) -> Option<u8> {
+    let later = set & (Slots::MAX - 1) << slot;
+    (set != 0).then(|| if later == 0 { set } else { later }.trailing_zeros() as u8)
+}
+
+fn those<T: Copy>(values: &[T; MAX_SLOTS], test: impl Fn(T) -> bool) -> Slots {
+    values.iter().rev().fold(0, |set, &value| set << 1 | Slots::from(test(value)))
+}
+
+impl Paths {
+    pub fn new(settings: &Settings, count: usize) -> Self {
+        let (count, draw) = (count as u32, settings.seed);
+        let paths = Self { count, share: settings.packet_time * count, draw, ..Self::default() };
+        Self { blank: paths.all(), ..paths }
+    }
+
+    pub fn elapse(&mut self, ticks: Ticks) {
+        for wait in &mut self.waits {
+            *wait = (*wait - ticks as i32).max(-(self.share as i32));
+        }
+    }
+
+    pub fn cap(&mut self, slot: u8, gap: Ticks) {
+        if u32::from(slot) < self.count {
+            self.slots[usize::from(slot)].cap = gap;
+        }
+    }
+
+    /// A slot that is due a probe.
+    pub fn probe_slot(&self) -> Option<u8> {
+        following(self.current, self.to_probe)
+    }
+
+    /// The slot for the next data packet, if a limiter allows one.
+    pub fn data_slot(&self, resend: bool) -> Option<u8> {
+        if self.stays(resend) {
+            return Some(self.current);
+        }
+        let usable = if self.in_use() < self.count / 4 { self.all() } else { self.all() & !self.trial };
+        let allowed = usable & those(&self.waits, |wait| wait <= 0);
+        let credited = allowed & those(&self.credits, |credits| credits > 0);
+        following(self.current, credited).or(following(self.rover, allowed))
+    }
+
+    pub fn send_probe(&mut self, slot: u8, now: Timestamp) -> Route {
+        self.to_probe &= !(1 << slot);
+        self.depart(slot, now)
+    }
+
+    /// Notes that the slot's last packet needs no answer any more.
+    pub fn settle(&mut self, slot: u8) {
+        self.owed &= !(1 << slot);
+    }
+
+    /// `payload` is `None` for a resend, whose length is not known yet and counts as full.
+    pub fn send_data(
+        &mut self,
+        settings: &Settings,
+        slot: u8,
+        now: Timestamp,
+        psn: Psn,
+        payload: Option<u32>,
+    ) -> Route {
+        let (route, index) = (self.depart(slot, now), usize::from(slot));
+        let on_link = |payload: u32| (payload + DATA_OVERHEAD as u32) as i32;
+        if !self.stays(payload.is_none()) {
+            self.waits[index] += self.slots[index].gap.max(self.slots[index].cap) as i32;
+            self.grant += on_link(settings.mtu.bytes());
+            match self.credits[index] {
+                0 => self.rover = slot,
+                _ => self.credits[index] -= 1,
+            }
+        }
+        self.grant = payload.map_or(0, |payload| self.grant - on_link(payload));
+        self.slots[index].last = psn;
+        self.current = slot;
+        self.owed |= 1 << slot;
+        route
+    }
+
+    pub fn answer(
+        &mut self,
+        settings: &Settings,
+        now: Timestamp,
+        answer: &Answer,
+        sample: &Sample,
+    ) -> Judgement {
+        let (index, bit) = (usize::from(answer.stamp.slot), 1 << answer.stamp.slot);
+        if self.all() & !self.blank & bit == 0 || self.slots[index].port != answer.stamp.port {
+            return Judgement::default();
+        }
+        let spare = self.in_use() > self.count / 4;
+        self.unanswered &= !bit;
+        self.silent &= !bit;
+        if self.slots[index].last == answer.psn {
+            self.owed &= !bit;
+        }
+        let mut judgement = if self.trial & bit != 0 {
+            Judgement { cut: false, replaced: sample.delay > sample.mean }
+        } else if sample.probe {
+            Judgement::default()
+        } else {
+            self.judge(settings, now, index, u32::from(answer.feedback.lag) > settings.bitmap / 2, sample)
+        };
+        self.trial &= !bit;
+        judgement.replaced &= spare;
+        if judgement.replaced {
+            self.replace(bit);
+        }
+        judgement
+    }
+
+    /// Replaces the slots that were silent for the whole round. Returns whether there were any.
+    pub fn end_round(&mut self) -> bool {
+        let dead = std::mem::replace(&mut self.silent, self.unanswered);
+        self.replace(dead);
+        dead != 0
+    }
+
+    /// Gives every slot a new port, with no trial.
+    pub fn redraw_all(&mut self) {
+        self.forget(self.all());
+    }
+
+    /// Asks for a probe on each slot that is owed an answer, and on one that may not be.
+    pub fn request_probes(&mut self) {
+        self.to_probe |= self.owed | 1 << (u32::from(self.current + 1) % self.count);
+    }
+
+    /// A path is `late` when it lags by half the bitmap, which is bad whether or not it is marked.
+    fn judge(
+        &mut self,
+        settings: &Settings,
+        now: Timestamp,
+        index: usize,
+        late: bool,
+        sample: &Sample,
+    ) -> Judgement {
+        let (Sample { delay, mean, base, marked, .. }, slot) = (*sample, &mut self.slots[index]);
+        let good = !late && (!marked || delay <= mean);
+        let bad = late || (marked && delay > mean + base / 4);
+        // Once a round trip: the packet must have been sent since the last cut.
+        let cut = bad && now.since(slot.cut_at) >= sample.age;
+        if good {
+            self.credits[index] = (self.credits[index] + 1).min(MAX_CREDITS);
+            slot.gap = (slot.gap - slot.gap / 4).max(settings.packet_time);
+            slot.strikes = 0;
+        } else if cut {
+            slot.gap = (2 * slot.gap).clamp(self.share, MAX_GAP);
+            slot.strikes = (slot.strikes + 1).min(MAX_STRIKES);
+            slot.cut_at = now;
+        }
+        let hopeless = late || slot.strikes == MAX_STRIKES || delay > mean + base + base / 2;
+        Judgement { cut, replaced: bad && hopeless }
+    }
+
+    fn depart(&mut self, index: u8, now: Timestamp) -> Route {
+        let (slot, bit) = (&mut self.slots[usize::from(index)], 1 << index);
+        if self.blank & bit != 0 {
+            // A linear congruential generator that visits all 16,384 ports.
+            self.draw = self.draw.wrapping_mul(5).wrapping_add(0x2f1d) & !PORT_BASE;
+            (slot.port, slot.strikes, slot.cut_at) = (PORT_BASE | self.draw, 0, now);
+            slot.gap = if self.trial & bit != 0 { self.share / 2 } else { self.share / 4 };
+        }
+        self.blank &= !bit;
+        self.unanswered |= bit;
+        Route { port: slot.port, link: (self.owed & bit != 0).then_some(slot.last) }
+    }
+
+    fn replace(&mut self, set: Slots) {
+        self.forget(set);
+        self.trial |= set;
+        self.to_probe |= set;
+    }
+
+    fn forget(&mut self, set: Slots) {
+        self.blank |= set;
+        for flags in
+            [&mut self.trial, &mut self.owed, &mut self.unanswered, &mut self.silent, &mut self.to_probe]
+        {
+            *flags &= !set;
+        }
+        for (index, credits) in self.credits.iter_mut().enumerate() {
+            if set >> index & 1 != 0 {
+                *credits = 0;
+            }
+        }
+        if set >> self.current & 1 != 0 {
+            self.grant = 0;
+        }
+    }
+
+    fn all(&self) -> Slots {
+        Slots::MAX >> (Slots::BITS - self.count)
+    }
+
+    fn in_use(&self) -> u32 {
+        self.count - self.trial.count_ones()
+    }
+
+    fn stays(&self, resend: bool) -> bool {
+        self.grant > 0 && !resend
+    }
+}
