@@ -173,7 +173,7 @@ impl Paths {
             self.owed &= !bit;
         }
         let mut judgement = if self.trial & bit != 0 {
-            Judgement { cut: false, replaced: sample.delay > sample.mean }
+            Judgement { cut: false, replaced: sample.delay > sample.mean + sample.base / 16 }
         } else if sample.probe {
             Judgement::default()
         } else {
