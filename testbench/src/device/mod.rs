@@ -1,0 +1,46 @@
+//! One interface to the cycle model, the RTL, and both in lock step.
+
+#[cfg(feature = "rtl")]
+mod lockstep;
+mod model;
+#[cfg(feature = "rtl")]
+mod rtl;
+mod signals;
+mod waveform;
+
+use plait_engine::ports::{Inputs, Outputs};
+
+use crate::{Engine, Failure, Fault, Recording, Setup};
+
+/// A clocked engine.
+pub(crate) trait Device {
+    /// What the ports show in the current cycle. Undefined until a tick with reset.
+    fn outputs(&self) -> &Outputs;
+
+    /// The clock edge that ends the cycle.
+    fn tick(&mut self, inputs: &Inputs) -> Result<(), Fault>;
+
+    /// Completes the waveform, if there is one, with the current cycle.
+    fn finish(&mut self) -> Result<(), Fault>;
+}
+
+/// The engine of NIC `nic`, before its reset.
+pub(crate) fn build(setup: &Setup, nic: usize, recording: &Recording) -> Result<Box<dyn Device>, Failure> {
+    let vcd = |kind| recording.waveforms.as_ref().map(|folder| folder.join(format!("nic{nic}-{kind}.vcd")));
+    let model = || model::Model::new(setup, vcd("model"));
+    #[cfg(feature = "rtl")]
+    let rtl = || rtl::Rtl::new(setup.seed.wrapping_mul(2) | nic as u64, setup.junk, vcd("rtl"));
+    match setup.engine {
+        Engine::Model => Ok(Box::new(model()?)),
+        #[cfg(feature = "rtl")]
+        Engine::Rtl => Ok(Box::new(rtl()?)),
+        #[cfg(feature = "rtl")]
+        Engine::Cosim => Ok(Box::new(lockstep::LockStep { rtl: rtl()?, model: model()? })),
+        #[cfg(not(feature = "rtl"))]
+        Engine::Rtl | Engine::Cosim => Err(Failure::invalid(
+            "engine",
+            "this build has no RTL; use model or packet, or the `rtl` feature",
+        )),
+        Engine::Packet => Err(Failure::invalid("engine", "the packet engine has no ports to drive")),
+    }
+}

@@ -1,0 +1,159 @@
+//! Host memory, by bus address. Payloads take no space: they are generated when read, and checked when
+//! written.
+
+use std::collections::BTreeMap;
+
+use plait_engine::ports::Descriptor;
+use rand::Rng;
+
+use crate::Fault;
+use crate::oracle::{Ledger, pattern};
+
+const PAGE: u64 = 4096;
+
+/// What an area of memory holds.
+#[derive(Debug)]
+pub(crate) enum Content {
+    /// Stored bytes, such as a ring.
+    Plain(Vec<u8>),
+    /// Payloads to send, as [`pattern`] gives them. Read only.
+    Source,
+    /// Room for payloads, which the [`Ledger`] checks. Write only.
+    Sink,
+}
+
+/// A kind of DMA.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transfer {
+    /// A read of send entries.
+    RingRead,
+    /// A read of a payload.
+    PayloadRead,
+    /// A write of a receive or completion entry.
+    RingWrite,
+    /// A write of a payload.
+    PayloadWrite,
+}
+
+#[derive(Debug)]
+pub(crate) struct Memory {
+    pub ledger: Ledger,
+    /// The engine has written to plain memory since this was cleared.
+    pub has_news: bool,
+    /// A kind of DMA of which one will fail, and how many of them succeed before it.
+    pub doom: Option<(Transfer, usize)>,
+    /// Stands in for the bytes of software's next store.
+    pub garble: Option<Vec<u8>>,
+    /// Length and content, by first address. No address is used twice, and a page lies between areas.
+    areas: BTreeMap<u64, (u64, Content)>,
+    next_address: u64,
+}
+
+/// A high page from which addresses soon carry out of their low word.
+pub(crate) fn awkward_page(rng: &mut impl Rng) -> u64 {
+    (rng.random_range(1 << 30..0xf000_0000u64) << 32) - PAGE * rng.random_range(1..64)
+}
+
+impl Memory {
+    pub fn new(rng: &mut impl Rng) -> Self {
+        let (ledger, areas) = (Ledger::default(), BTreeMap::new());
+        Self { ledger, has_news: false, doom: None, garble: None, areas, next_address: awkward_page(rng) }
+    }
+
+    /// Maps a new area, and returns its address.
+    pub fn map(&mut self, len: u64, content: Content) -> u64 {
+        let address = self.next_address;
+        self.next_address += len.next_multiple_of(PAGE) + PAGE;
+        self.areas.insert(address, (len, content));
+        address
+    }
+
+    pub fn unmap(&mut self, address: u64) {
+        self.areas.remove(&address);
+    }
+
+    pub fn unmap_all(&mut self) {
+        self.areas.clear();
+    }
+
+    /// These bytes, if they all lie in one plain area.
+    pub fn plain(&mut self, address: u64, len: usize) -> Option<&mut [u8]> {
+        match self.areas.range_mut(..=address).next_back()? {
+            (start, (_, Content::Plain(bytes))) => {
+                bytes.get_mut((address - start) as usize..)?.get_mut(..len)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn check_read(&self, descriptor: Descriptor) -> Result<Transfer, Fault> {
+        match self.content(descriptor) {
+            Some(Content::Plain(_)) => Ok(Transfer::RingRead),
+            Some(Content::Source) => Ok(Transfer::PayloadRead),
+            _ => Err(trespass("read", descriptor)),
+        }
+    }
+
+    pub fn check_write(&self, descriptor: Descriptor) -> Result<Transfer, Fault> {
+        match self.content(descriptor) {
+            Some(Content::Plain(_)) => Ok(Transfer::RingWrite),
+            Some(Content::Sink) => Ok(Transfer::PayloadWrite),
+            _ => Err(trespass("write", descriptor)),
+        }
+    }
+
+    /// The bytes of a read that has been checked.
+    pub fn read(&mut self, Descriptor { address, len, .. }: Descriptor) -> Vec<u8> {
+        self.plain(address, len.into()).map_or_else(|| pattern(address, len.into()), |bytes| bytes.to_vec())
+    }
+
+    pub fn write(&mut self, descriptor: Descriptor, bytes: &[u8]) -> Result<(), Fault> {
+        self.check_write(descriptor)?;
+        let Some(stored) = self.plain(descriptor.address, bytes.len()) else {
+            return self.ledger.land(descriptor.address, bytes);
+        };
+        stored.copy_from_slice(bytes);
+        self.has_news = true;
+        Ok(())
+    }
+
+    /// Whether this DMA is the one to fail. Ask once for each.
+    pub fn is_doomed(&mut self, transfer: Transfer) -> bool {
+        let Some((_, spared)) = self.doom.take_if(|(kind, _)| *kind == transfer) else { return false };
+        self.doom = spared.checked_sub(1).map(|spared| (transfer, spared));
+        spared == 0
+    }
+
+    fn content(&self, Descriptor { address, len, .. }: Descriptor) -> Option<&Content> {
+        let (start, (size, content)) = self.areas.range(..=address).next_back()?;
+        (address.checked_add(len.into())? <= start + size).then_some(content)
+    }
+}
+
+fn trespass(direction: &str, Descriptor { address, len, .. }: Descriptor) -> Fault {
+    Fault::Memory(format!(
+        "a DMA {direction} of {len} bytes at {address:#x} is outside the memory open to it"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn dma_is_confined_to_mapped_areas_and_their_direction() {
+        let mut memory = Memory::new(&mut rand_pcg::Pcg64Mcg::seed_from_u64(1));
+        let (source, sink) = (memory.map(100, Content::Source), memory.map(100, Content::Sink));
+        let dma = |address, len| Descriptor { address, len, tag: 0 };
+        assert_eq!(memory.check_read(dma(source + 1, 99)), Ok(Transfer::PayloadRead));
+        assert_eq!(memory.check_write(dma(sink, 100)), Ok(Transfer::PayloadWrite));
+        for read in [dma(source + 1, 100), dma(source - 1, 2), dma(sink, 1), dma(u64::MAX, 2)] {
+            assert!(memory.check_read(read).is_err(), "{read:x?}");
+        }
+        assert!(memory.check_write(dma(source, 1)).is_err());
+        memory.unmap(sink);
+        assert!(memory.check_write(dma(sink, 1)).is_err());
+    }
+}

@@ -1,0 +1,86 @@
+//! DMA reads. Memory is read when the descriptor is taken, and the data returns 1 µs later.
+
+use plait_engine::ports::{BEAT_BYTES, Descriptor, Inputs, Outputs, ReadBeat};
+
+use super::Memory;
+use super::dma::{Job, Jobs};
+use crate::Fault;
+use crate::stall::Stall;
+
+const LATENCY: u64 = 250;
+
+/// The read whose beats are on their way.
+#[derive(Debug)]
+struct Burst {
+    job: Job,
+    next_beat: usize,
+    failing_beat: Option<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Reader {
+    jobs: Jobs,
+    burst: Option<Burst>,
+    stall: Stall,
+}
+
+impl Reader {
+    pub fn new(stall: Stall) -> Self {
+        Self { jobs: Jobs::new("read"), burst: None, stall }
+    }
+
+    #[inline]
+    pub fn step(
+        &mut self,
+        now: u64,
+        memory: &mut Memory,
+        engine: &Outputs,
+        to: &mut Inputs,
+    ) -> Result<(), Fault> {
+        to.read_ready = self.stall.allows();
+        if let Some(descriptor) = engine.read.filter(|_| to.read_ready) {
+            self.accept(now, memory, descriptor)?;
+        }
+        if self.burst.is_none() && self.jobs.has_due(now) {
+            self.start_burst();
+        }
+        self.next_beat(memory, &mut to.read_data)
+    }
+
+    fn accept(&mut self, now: u64, memory: &mut Memory, descriptor: Descriptor) -> Result<(), Fault> {
+        self.jobs.open(descriptor)?;
+        let transfer = memory.check_read(descriptor)?;
+        let job = Job { descriptor, bytes: memory.read(descriptor), fails: memory.is_doomed(transfer) };
+        self.jobs.schedule(now + LATENCY + self.stall.extra_latency(), job);
+        Ok(())
+    }
+
+    fn start_burst(&mut self) {
+        self.burst = self.jobs.take_first().map(|job| {
+            let failing_beat = job.fails.then(|| self.stall.below(job.bytes.len().div_ceil(BEAT_BYTES)));
+            Burst { job, next_beat: 0, failing_beat }
+        });
+    }
+
+    #[inline]
+    fn next_beat(&mut self, memory: &Memory, beat: &mut Option<ReadBeat>) -> Result<(), Fault> {
+        let Some(Burst { job, next_beat, failing_beat }) =
+            self.burst.as_mut().filter(|_| self.stall.allows())
+        else {
+            *beat = None;
+            return Ok(());
+        };
+        let (descriptor, rest) = (job.descriptor, &job.bytes[*next_beat * BEAT_BYTES..]);
+        let (last, error) = (rest.len() <= BEAT_BYTES, *failing_beat == Some(*next_beat));
+        let data = self.stall.row(if error { &[] } else { rest });
+        *beat = Some(ReadBeat { data, tag: descriptor.tag, last, error });
+        *next_beat += 1;
+        if last {
+            self.burst = None;
+            self.jobs.close(descriptor.tag);
+            // Software must not have been told that the memory is free while the read was open.
+            memory.check_read(descriptor)?;
+        }
+        Ok(())
+    }
+}

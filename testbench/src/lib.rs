@@ -1,0 +1,37 @@
+//! Two simulated plait NICs with their hosts and the network between them, and the checks on them.
+//!
+//! It has three layers, each built on the one before:
+//!
+//! - A [`Rig`] is the hardware: two engines, their memories, DMA, MACs and the network. Its [`Host`]s
+//!   are what a driver runs on. It checks the rules of every port.
+//! - A [`System`] adds both drivers and an oracle, which checks every byte and every completion.
+//! - A [`Scenario`] is a workload for a system, as plain data, and gives an [`Outcome`].
+//!
+//! Each engine is the cycle model, the RTL, or both in lock step: see [`Engine`].
+
+mod capture;
+mod device;
+mod failure;
+mod host;
+mod mac;
+mod monitor;
+mod nic;
+mod options;
+mod oracle;
+mod rig;
+mod scenario;
+mod setup;
+mod stall;
+mod system;
+mod wire;
+
+pub use capture::Captured;
+pub use failure::{Failure, Fault};
+pub use host::Transfer;
+pub use options::QpOptions;
+pub use oracle::{End, Message};
+pub use rig::{Host, Rig};
+pub use scenario::{Evidence, Outcome, Progress, Scenario, Traffic};
+pub use setup::{Engine, Recording, Setup};
+pub use system::System;
+pub use wire::WireStats;

@@ -1,0 +1,90 @@
+//! One engine, with everything that is wired to its ports.
+
+use plait_engine::ports::Inputs;
+use plait_fabric::Time;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+use crate::Fault;
+use crate::device::Device;
+use crate::host::{BusMaster, Memory, Reader, Writer};
+use crate::mac::{Receiver, Transmitter};
+use crate::monitor::Monitor;
+use crate::stall::Stall;
+
+/// The control port never stalls more than this, so that a driver can always say what went wrong.
+const MOST_BUS_STALL: f64 = 0.5;
+
+/// The models that are reset together with the engine.
+pub(crate) struct Surroundings {
+    pub bus: BusMaster,
+    pub writer: Writer,
+    pub transmitter: Transmitter,
+    pub monitor: Monitor,
+    reader: Reader,
+}
+
+impl Surroundings {
+    fn new(stall: f64, seeds: &mut Pcg64Mcg) -> Self {
+        Self {
+            bus: BusMaster::new(Stall::new(stall.min(MOST_BUS_STALL), seeds)),
+            writer: Writer::new(Stall::new(stall, seeds)),
+            transmitter: Transmitter::new(Stall::new(stall, seeds)),
+            monitor: Monitor::new(),
+            reader: Reader::new(Stall::new(stall, seeds)),
+        }
+    }
+}
+
+pub(crate) struct Nic {
+    pub device: Box<dyn Device>,
+    pub memory: Memory,
+    pub receiver: Receiver,
+    pub around: Surroundings,
+    /// Reset is high in the next cycle.
+    pub resetting: bool,
+    inputs: Inputs,
+    stall: f64,
+    seeds: Pcg64Mcg,
+}
+
+impl Nic {
+    /// A NIC whose first cycle is a reset.
+    pub fn new(device: Box<dyn Device>, stall: f64, seeds: &mut Pcg64Mcg) -> Self {
+        let mut seeds = Pcg64Mcg::from_rng(seeds);
+        Self {
+            device,
+            memory: Memory::new(&mut seeds),
+            receiver: Receiver::new(Stall::new(stall, &mut seeds)),
+            around: Surroundings::new(stall, &mut seeds),
+            resetting: true,
+            inputs: Inputs::default(),
+            stall,
+            seeds,
+        }
+    }
+
+    /// Decides the inputs of cycle `now`, and checks its outputs.
+    #[inline]
+    pub fn exchange(&mut self, now: u64) -> Result<(), Fault> {
+        if std::mem::take(&mut self.resetting) {
+            self.around = Surroundings::new(self.stall, &mut self.seeds);
+            self.inputs = Inputs { reset: true, rx: self.receiver.step(), ..Inputs::default() };
+            return Ok(());
+        }
+        let Surroundings { bus, reader, writer, transmitter, monitor } = &mut self.around;
+        let (outputs, inputs) = (self.device.outputs(), &mut self.inputs);
+        inputs.reset = false;
+        inputs.bus = bus.step(&outputs.bus)?;
+        inputs.rx = self.receiver.step();
+        inputs.tx_ready = transmitter.step(Time::CYCLE * now, outputs.tx.as_ref())?;
+        reader.step(now, &mut self.memory, outputs, inputs)?;
+        writer.step(now, &mut self.memory, outputs, inputs)?;
+        monitor.check(outputs, inputs)
+    }
+
+    #[inline]
+    pub fn tick(&mut self) -> Result<(), Fault> {
+        self.device.tick(&self.inputs)
+    }
+}

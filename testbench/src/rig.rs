@@ -1,0 +1,221 @@
+//! The hardware: two NICs on one clock, and the network between them.
+
+use std::cell::{RefCell, RefMut};
+use std::rc::Rc;
+
+use plait_driver::{Bus, BusError, DmaMemory};
+use plait_fabric::{Link, Time};
+use plait_wire::Address;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+use crate::capture::Pcap;
+use crate::host::{Content, Memory};
+use crate::nic::Nic;
+use crate::wire::{self, Wire};
+use crate::{Captured, Failure, Recording, Setup, Transfer, WireStats, device};
+
+/// The longest that a register read may take, with all the writes before it.
+const BUS_PATIENCE: u64 = 1_000_000;
+/// The largest block of stored memory.
+const LARGEST_BLOCK: usize = 1 << 30;
+
+struct World {
+    nics: [Nic; 2],
+    wire: Wire,
+    cycle: u64,
+}
+
+impl World {
+    #[inline]
+    fn step(&mut self) -> Result<(), Failure> {
+        let Self { nics, wire, cycle } = self;
+        if wire.has_work(Time::CYCLE * *cycle) {
+            wire.advance(Time::CYCLE * *cycle, |nic, frame| nics[nic].receiver.push(frame, false))?;
+        }
+        for (index, nic) in nics.iter_mut().enumerate() {
+            let failure = |fault| Failure::Check { cycle: *cycle, nic: index, fault };
+            nic.exchange(*cycle).map_err(failure)?;
+            if let Some((at, bytes)) = nic.around.transmitter.sent.take() {
+                wire.send(Captured { at, nic: index, bytes }).map_err(failure)?;
+            }
+        }
+        *cycle += 1;
+        for (index, nic) in nics.iter_mut().enumerate() {
+            nic.tick().map_err(|fault| Failure::Check { cycle: *cycle, nic: index, fault })?;
+        }
+        Ok(())
+    }
+
+    fn read_register(&mut self, nic: usize, address: u16) -> Result<u32, Failure> {
+        self.nics[nic].around.bus.start_read(address);
+        for _ in 0..BUS_PATIENCE {
+            self.step()?;
+            if let Some(value) = self.nics[nic].around.bus.take_answer() {
+                return Ok(value);
+            }
+        }
+        let reason = format!("NIC {nic} has not answered a read of {address:#x} for {BUS_PATIENCE} cycles");
+        Err(Failure::Stuck { cycle: self.cycle, reason })
+    }
+}
+
+/// Two NICs, numbered 0 and 1, with their memories and the network. A clone is the same hardware.
+#[derive(Clone)]
+pub struct Rig(Rc<RefCell<World>>);
+
+impl Rig {
+    /// Builds the hardware and resets it.
+    pub fn new(setup: &Setup, recording: &Recording) -> Result<Self, Failure> {
+        setup.check()?;
+        let mut seeds = Pcg64Mcg::seed_from_u64(!setup.seed);
+        let mut nic = |index| {
+            device::build(setup, index, recording).map(|device| Nic::new(device, setup.stall, &mut seeds))
+        };
+        let pcap = recording.pcap.as_deref().map(Pcap::create).transpose()?;
+        let world =
+            World { nics: [nic(0)?, nic(1)?], wire: Wire::new(&setup.paths, setup.seed, pcap), cycle: 0 };
+        let rig = Self(Rc::new(RefCell::new(world)));
+        rig.run_for(1).inspect_err(|_| drop(rig.finish()))?;
+        Ok(rig)
+    }
+
+    /// What the driver of a NIC runs on.
+    pub fn host(&self, nic: usize) -> Host {
+        Host { rig: self.clone(), nic }
+    }
+
+    /// The address at which the network expects a NIC.
+    pub fn address(nic: usize) -> Address {
+        wire::address(nic)
+    }
+
+    /// Clock cycles so far.
+    pub fn cycle(&self) -> u64 {
+        self.0.borrow().cycle
+    }
+
+    /// Runs this many cycles.
+    pub fn run_for(&self, cycles: u64) -> Result<(), Failure> {
+        let mut world = self.0.borrow_mut();
+        (0..cycles).try_for_each(|_| world.step())
+    }
+
+    /// Replaces the paths, whose failure times count from now. Frames in the old ones are lost.
+    pub fn lay_paths(&self, paths: &[Link]) {
+        let now = Time::CYCLE * self.cycle();
+        self.0.borrow_mut().wire.relay(now, paths);
+    }
+
+    /// Gives a frame to a NIC's MAC, as if it had just arrived.
+    pub fn inject(&self, nic: usize, frame: Vec<u8>, bad_fcs: bool) {
+        self.nic(nic).receiver.push(frame, bad_fcs);
+    }
+
+    /// Makes one DMA of this kind fail, after `spared` more have succeeded.
+    pub fn fail_dma(&self, nic: usize, transfer: Transfer, spared: usize) {
+        self.memory(nic).doom = Some((transfer, spared));
+    }
+
+    /// Has a host take no DMA writes for this many cycles.
+    pub fn pause_writes(&self, nic: usize, cycles: u64) {
+        let until = self.cycle() + cycles;
+        self.nic(nic).around.writer.paused_until = until;
+    }
+
+    /// Stores these bytes in place of the start of the next entry that a driver writes.
+    pub fn garble_next_entry(&self, nic: usize, bytes: &[u8]) {
+        self.memory(nic).garble = Some(bytes.to_vec());
+    }
+
+    /// Returns the frames that have left since the last call; the first call starts the capture.
+    pub fn capture(&self) -> Vec<Captured> {
+        self.0.borrow_mut().wire.kept.replace(Vec::new()).unwrap_or_default()
+    }
+
+    /// What the network has carried.
+    pub fn wire_stats(&self) -> WireStats {
+        self.0.borrow().wire.stats()
+    }
+
+    /// Completes the files of the [`Recording`]. The hardware cannot run after this.
+    pub fn finish(&self) -> Result<(), Failure> {
+        let World { nics, wire, cycle } = &mut *self.0.borrow_mut();
+        let [first, second] = [0, 1].map(|nic| {
+            nics[nic].device.finish().map_err(|fault| Failure::Check { cycle: *cycle, nic, fault })
+        });
+        wire.pcap.take().map_or(Ok(()), Pcap::finish).and(first).and(second)
+    }
+
+    /// Runs until either engine writes to a ring, or up to cycle `until`. Returns whether one has.
+    pub(crate) fn run_to_news(&self, until: u64) -> Result<bool, Failure> {
+        let mut world = self.0.borrow_mut();
+        while !world.nics.iter().any(|nic| nic.memory.has_news) {
+            if world.cycle >= until {
+                return Ok(false);
+            }
+            world.step()?;
+        }
+        world.nics.iter_mut().for_each(|nic| nic.memory.has_news = false);
+        Ok(true)
+    }
+
+    /// Whether no frame is on its way to an engine.
+    pub(crate) fn is_quiet(&self) -> bool {
+        let world = self.0.borrow();
+        world.wire.is_empty() && world.nics.iter().all(|nic| nic.receiver.is_empty())
+    }
+
+    pub(crate) fn nic(&self, nic: usize) -> RefMut<'_, Nic> {
+        RefMut::map(self.0.borrow_mut(), |world| &mut world.nics[nic])
+    }
+
+    pub(crate) fn memory(&self, nic: usize) -> RefMut<'_, Memory> {
+        RefMut::map(self.nic(nic), |nic| &mut nic.memory)
+    }
+}
+
+/// The register bus and the memory of one NIC. Writes are posted; a read runs the whole [`Rig`] until
+/// its answer comes.
+///
+/// A load or store outside an allocated block panics, as it would fault on a real host.
+#[derive(Clone)]
+pub struct Host {
+    rig: Rig,
+    nic: usize,
+}
+
+impl Bus for Host {
+    fn read(&mut self, address: u16) -> Result<u32, BusError> {
+        Ok(self.rig.0.borrow_mut().read_register(self.nic, address)?)
+    }
+
+    fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {
+        self.rig.nic(self.nic).around.bus.write(address, value);
+        Ok(())
+    }
+}
+
+impl DmaMemory for Host {
+    fn allocate(&mut self, len: usize) -> Option<u64> {
+        (len <= LARGEST_BLOCK)
+            .then(|| self.rig.memory(self.nic).map(len as u64, Content::Plain(vec![0; len])))
+    }
+
+    fn free(&mut self, address: u64) {
+        self.rig.memory(self.nic).unmap(address);
+    }
+
+    fn load(&self, address: u64, bytes: &mut [u8]) {
+        let mut memory = self.rig.memory(self.nic);
+        bytes.copy_from_slice(memory.plain(address, bytes.len()).expect("loads stay inside a block"));
+    }
+
+    fn store(&mut self, address: u64, bytes: &[u8]) {
+        let mut memory = self.rig.memory(self.nic);
+        let garble = memory.garble.take().unwrap_or_default();
+        let stored = memory.plain(address, bytes.len()).expect("stores stay inside a block");
+        stored.copy_from_slice(bytes);
+        stored.iter_mut().zip(garble).for_each(|(byte, garbled)| *byte = garbled);
+    }
+}

@@ -1,0 +1,132 @@
+//! A scenario on clocked engines.
+
+use plait_driver::Queue;
+use plait_fabric::Time;
+use plait_wire::Status;
+use plait_wire::host::Counter;
+
+use crate::{End, Failure, Outcome, Progress, Recording, Rig, Scenario, System, Traffic};
+
+pub(super) fn run(
+    scenario: &Scenario,
+    recording: &Recording,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Outcome, Failure> {
+    let mut outcome = Outcome { directions: scenario.traffic.directions(), ..Outcome::default() };
+    let rig = match Rig::new(&scenario.setup, recording) {
+        Err(failure @ Failure::Check { .. }) => return Ok(Outcome { failure: Some(failure), ..outcome }),
+        built => built?,
+    };
+    let result = Run::connect(&rig, scenario).and_then(|mut run| run.measure(&mut outcome, progress));
+    outcome.done.cycles = rig.cycle();
+    outcome.wire = rig.wire_stats();
+    outcome.spurious_retransmits =
+        outcome.counter(Counter::RxDuplicates).map(|all| all.saturating_sub(outcome.wire.copies));
+    match result.and(rig.finish()) {
+        Err(failure @ Failure::File { .. }) => Err(failure),
+        result => Ok(Outcome { failure: result.err(), ..outcome }),
+    }
+}
+
+struct Run<'a> {
+    system: System,
+    traffic: &'a Traffic,
+    senders: Vec<End>,
+    /// Requests that have completed without error: by sender, and in all.
+    succeeded: Vec<usize>,
+    messages: u64,
+}
+
+impl<'a> Run<'a> {
+    fn connect(rig: &Rig, Scenario { setup, options, traffic }: &'a Scenario) -> Result<Self, Failure> {
+        let mut system = System::new(rig, setup, traffic.qps * options.depth)?;
+        let mut senders = Vec::new();
+        for _ in 0..traffic.qps {
+            senders.extend(&system.connect(options)?[..traffic.directions()]);
+        }
+        rig.lay_paths(&setup.paths);
+        Ok(Self { system, traffic, succeeded: vec![0; senders.len()], senders, messages: 0 })
+    }
+
+    fn measure(&mut self, outcome: &mut Outcome, progress: &mut dyn FnMut(Progress)) -> Result<(), Failure> {
+        let start = self.system.rig().cycle();
+        let transferred = self.transfer(progress);
+        outcome.done = self.progress();
+        outcome.elapsed = Time::CYCLE * (outcome.done.cycles - start);
+        if matches!(transferred, Err(Failure::Stuck { .. })) {
+            outcome.counters = self.counters().ok();
+        }
+        transferred?;
+        self.system.settle()?;
+        outcome.counters = Some(self.counters()?);
+        self.check_all_succeeded()
+    }
+
+    fn transfer(&mut self, progress: &mut dyn FnMut(Progress)) -> Result<(), Failure> {
+        (0..self.senders.len()).try_for_each(|sender| self.feed(sender))?;
+        while !self.system.is_idle() {
+            let mut ends = self.system.advance()?;
+            ends.dedup();
+            for end in ends {
+                self.senders.binary_search(&end).map_or(Ok(()), |sender| self.feed(sender))?;
+            }
+            progress(self.progress());
+        }
+        Ok(())
+    }
+
+    /// Counts what a sender has completed, and refills its queue and its peer's.
+    fn feed(&mut self, sender: usize) -> Result<(), Failure> {
+        let (end, traffic) = (self.senders[sender], self.traffic);
+        let fresh = &self.system.sends(end)[self.succeeded[sender]..];
+        let succeeded = fresh.iter().take_while(|&&status| status == Status::Ok).count();
+        self.succeeded[sender] += succeeded;
+        self.messages += succeeded as u64;
+
+        let stream = self.system.stream(end);
+        if stream.has_failed() {
+            return Ok(());
+        }
+        let (numbers, receives) =
+            (stream.sends_posted()..traffic.count, self.immediates(sender) - stream.receives_posted);
+        let room = self.room(end.peer(), Queue::Receive)?;
+        self.system.post_receives(end.peer(), room.min(receives as usize))?;
+        let batch = numbers.take(self.room(end, Queue::Send)?).map(|number| traffic.message(sender, number));
+        self.system.post(end, &batch.collect::<Vec<_>>())
+    }
+
+    fn immediates(&self, sender: usize) -> u64 {
+        self.traffic.sum(sender, self.traffic.count, |message| message.immediate.into())
+    }
+
+    fn room(&mut self, end: End, queue: Queue) -> Result<usize, Failure> {
+        let qp = self.system.qp(end);
+        Ok(self.system.driver(end.nic()).room(qp, queue)?)
+    }
+
+    fn progress(&self) -> Progress {
+        Progress {
+            cycles: self.system.rig().cycle(),
+            bytes: self.system.landed_bytes(),
+            messages: self.messages,
+        }
+    }
+
+    fn counters(&mut self) -> Result<Vec<u64>, Failure> {
+        let (first, second) = (self.system.driver(0).counters()?, self.system.driver(1).counters()?);
+        Ok(Counter::ALL
+            .iter()
+            .map(|&counter| u64::from(first[counter]) + u64::from(second[counter]))
+            .collect())
+    }
+
+    fn check_all_succeeded(&self) -> Result<(), Failure> {
+        let sends = self.senders.iter().flat_map(|&end| self.system.sends(end));
+        let receives = self.senders.iter().flat_map(|end| self.system.receives(end.peer()));
+        let errors = sends.chain(receives).filter(|&&status| status != Status::Ok);
+        // A flush is only ever the consequence of another error.
+        let Some(&first) = errors.min_by_key(|&&status| status == Status::Flushed) else { return Ok(()) };
+        let messages = self.traffic.total_messages();
+        Err(Failure::Unfinished { unfinished: messages - self.messages, messages, first })
+    }
+}

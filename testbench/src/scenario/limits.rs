@@ -1,0 +1,107 @@
+//! What can be simulated.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use plait_engine::Config;
+use plait_fabric::{Link, Time};
+use plait_transport::RNR_FOREVER;
+use plait_wire::host::Register;
+use plait_wire::{MAX_MESSAGE, Psn};
+
+use crate::{Engine, Failure, Scenario, Setup};
+
+/// The entries of a completion queue, which the queues of all QPs share.
+pub(super) const QUEUE_ENTRIES: usize = 1 << 16;
+/// More requests than this are never in flight.
+pub(super) const USEFUL_DEPTH: usize = 4096;
+
+const MOST_PATHS: usize = 64;
+const RATES_GBPS: RangeInclusive<f64> = 0.1..=1600.0;
+const LONGEST_DELAY_US: f64 = 500.0;
+const LATEST_FAILURE: Time = Time::from_us(1_000_000_000);
+const MOST_MESSAGES: u64 = 100_000_000;
+const MOST_BYTES: u64 = 1_000_000_000_000;
+
+fn within<T: PartialOrd + Display>(
+    name: &'static str,
+    value: T,
+    allowed: RangeInclusive<T>,
+    unit: &str,
+) -> Result<(), Failure> {
+    if allowed.contains(&value) {
+        return Ok(());
+    }
+    Err(Failure::invalid(
+        name,
+        format!("{value}{unit} is outside {}{unit} to {}{unit}", allowed.start(), allowed.end()),
+    ))
+}
+
+fn check_path(&Link { rate, delay, faults }: &Link) -> Result<(), Failure> {
+    within("path-rate", rate.as_gbps(), RATES_GBPS, " Gb/s")?;
+    within("path-delay", delay.as_us(), 0.0..=LONGEST_DELAY_US, " us")?;
+    within("jitter", faults.jitter.as_us(), 0.0..=LONGEST_DELAY_US, " us")?;
+    within("fail", faults.fails_at.unwrap_or_default().as_us(), 0.0..=LATEST_FAILURE.as_us(), " us")?;
+    within("loss", faults.loss, 0.0..=1.0, "")?;
+    within("duplicate", faults.duplicate, 0.0..=1.0, "")?;
+    within("corrupt", faults.corrupt, 0.0..=1.0, "")
+}
+
+impl Setup {
+    /// Refuses a number of paths that cannot be simulated.
+    pub fn check_path_count(paths: usize) -> Result<(), Failure> {
+        within("paths", paths, 1..=MOST_PATHS, "")
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        Self::check_path_count(self.paths.len())?;
+        self.paths.iter().try_for_each(check_path)?;
+        within("stall", self.stall, 0.0..=1.0, "")
+    }
+}
+
+impl Scenario {
+    /// Refuses the first setting that is out of range, by name.
+    pub fn check(&self) -> Result<(), Failure> {
+        self.setup.check()?;
+        self.check_traffic()?;
+        self.check_options()?;
+        if self.setup.engine == Engine::Packet && self.setup.stall > 0.0 {
+            return Err(Failure::invalid("stall", "the packet engine has no ports to stall"));
+        }
+        Ok(())
+    }
+
+    fn check_traffic(&self) -> Result<(), Failure> {
+        let traffic = &self.traffic;
+        within("qps", traffic.qps, 1..=Config::default().qps, "")?;
+        within("count", traffic.count, 1..=MOST_MESSAGES, "")?;
+        within("messages", traffic.messages.len(), 1..=QUEUE_ENTRIES, "")?;
+        for message in &traffic.messages {
+            within("size", message.length, 0..=MAX_MESSAGE, " bytes")?;
+            message.offsets.into_iter().try_for_each(|offset| within("offset", offset, 0..=4095, ""))?;
+        }
+        let too_much = |total, most, what| {
+            Failure::invalid("count", format!("the run would send {total} {what}, and the limit is {most}"))
+        };
+        match traffic.total_messages() {
+            total if total > MOST_MESSAGES => Err(too_much(total, MOST_MESSAGES, "messages")),
+            _ if traffic.total_bytes() > MOST_BYTES => {
+                Err(too_much(traffic.total_bytes(), MOST_BYTES, "bytes"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_options(&self) -> Result<(), Failure> {
+        let (options, built) = (&self.options, Config::default().bitmap);
+        options.checked_mtu()?;
+        within("bitmap", options.bitmap, 1..=built, "")?;
+        within("span", options.span, 1..=built, "")?;
+        within("start-psn", options.start_psn.unwrap_or(0), 0..=Psn::SPACE - 1, "")?;
+        within("timeout", options.timeout.unwrap_or(1), 1..=Register::QpTimeout.max(), " ticks")?;
+        within("rnr_limit", options.rnr_limit, 0..=RNR_FOREVER, "")?;
+        within("depth", options.depth, 1..=(QUEUE_ENTRIES / self.traffic.qps).min(QUEUE_ENTRIES / 2), "")
+    }
+}

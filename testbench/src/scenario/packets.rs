@@ -1,0 +1,102 @@
+//! A scenario on the packet engine.
+
+use plait_fabric::packet::{Flow, Latencies, Report, Simulation};
+use plait_fabric::{Time, Topology};
+use plait_wire::host::Counter;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+use crate::{Failure, Fault, Message, Outcome, Progress, Recording, Scenario, WireStats};
+
+/// Simulated time between two reports of progress.
+const STRIDE: Time = Time::from_us(1000);
+/// Strides without a new packet after which a run is stuck. No QP takes this long to fail.
+const PATIENCE: u32 = 1000;
+
+pub(super) fn run(
+    scenario: &Scenario,
+    recording: &Recording,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Outcome, Failure> {
+    for (name, file) in [("vcd", &recording.waveforms), ("pcap", &recording.pcap)] {
+        if file.is_some() {
+            return Err(Failure::invalid(name, "the packet engine has no signals and no bytes to record"));
+        }
+    }
+    let mut simulation = build(scenario)?;
+    let (mut now, mut sent, mut idle) = (STRIDE, 0, 0);
+    while simulation.run_until(now) && idle < PATIENCE {
+        let report = simulation.report();
+        progress(done(scenario, &report, now));
+        let before = std::mem::replace(&mut sent, report.counter(Counter::TxData));
+        idle = if before == sent { idle + 1 } else { 0 };
+        now += STRIDE;
+    }
+    Ok(outcome(scenario, simulation.report(), now))
+}
+
+fn build(Scenario { setup, options, traffic }: &Scenario) -> Result<Simulation, Failure> {
+    let [Message { length: size, immediate, .. }] = traffic.messages[..] else {
+        return Err(Failure::invalid("engine", "the packet engine sends messages of one size only"));
+    };
+    let mut simulation =
+        Simulation::new(&Topology::parallel_paths(&setup.paths), Latencies::ENGINE, setup.seed);
+    let mut rng = Pcg64Mcg::seed_from_u64(!setup.seed);
+    for source in (0..traffic.directions()).cycle().take(traffic.senders()) {
+        let (settings, first_psn) = options.draw(&setup.paths, &mut rng)?;
+        let count = traffic.count;
+        simulation.add_flow(Flow {
+            source,
+            destination: 1 - source,
+            settings,
+            first_psn,
+            size,
+            count,
+            immediate,
+        });
+    }
+    Ok(simulation)
+}
+
+fn done(scenario: &Scenario, report: &Report, now: Time) -> Progress {
+    let messages = report.flows.iter().map(|flow| flow.completed).sum();
+    Progress {
+        cycles: now.cycles(),
+        bytes: messages * u64::from(scenario.traffic.messages[0].length),
+        messages,
+    }
+}
+
+fn outcome(scenario: &Scenario, report: Report, now: Time) -> Outcome {
+    let elapsed = report.flows.iter().map(|flow| flow.finished.unwrap_or(now)).max().unwrap_or(now);
+    let done = done(scenario, &report, elapsed);
+    Outcome {
+        failure: failure(scenario, &report, done),
+        done,
+        elapsed,
+        directions: scenario.traffic.directions(),
+        spurious_retransmits: Some(report.spurious_retransmits),
+        counters: Some(Counter::ALL.iter().map(|&counter| report.counter(counter)).collect()),
+        wire: WireStats {
+            data_packets: report.counter(Counter::TxData),
+            retransmits: report.counter(Counter::TxResends),
+            dropped: report.dropped,
+            copies: report.counter(Counter::RxDuplicates).saturating_sub(report.spurious_retransmits),
+            paths: report.trunks,
+        },
+    }
+}
+
+fn failure(scenario: &Scenario, report: &Report, done: Progress) -> Option<Failure> {
+    let (cycle, messages) = (done.cycles, scenario.traffic.total_messages());
+    if let Some(first) = report.flows.iter().find_map(|flow| flow.error) {
+        return Some(Failure::Unfinished { unfinished: messages - done.messages, messages, first });
+    }
+    if let Some(flow) = report.flows.iter().position(|flow| flow.finished.is_none()) {
+        return Some(Failure::Stuck { cycle, reason: format!("flow {flow} neither finished nor failed") });
+    }
+    let flow = report.flows.iter().position(|flow| !flow.verified)?;
+    let fault =
+        Fault::Completion(format!("flow {flow} placed a packet twice, or completed early or out of order"));
+    Some(Failure::Check { cycle, nic: flow % scenario.traffic.directions(), fault })
+}

@@ -1,0 +1,83 @@
+//! Making and breaking connections.
+
+use plait_driver::{QpConfig, Settings};
+use plait_wire::Psn;
+
+use super::System;
+use super::station::Station;
+use crate::oracle::Stream;
+use crate::{End, Failure, QpOptions};
+
+impl System {
+    /// Makes a QP on each NIC and connects them. Returns NIC 0's end first.
+    pub fn connect(&mut self, options: &QpOptions) -> Result<[End; 2], Failure> {
+        let ends = [0, 1].map(|nic| End(self.qps.len() + nic));
+        let drawn = self.draw(options)?;
+        for (end, (_, first_psn)) in ends.into_iter().zip(drawn) {
+            let Station { driver, cqs: [send_cq, receive_cq], .. } = &mut self.stations[end.nic()];
+            let (send_cq, receive_cq, depth) = (*send_cq, *receive_cq, options.depth);
+            let qp = driver.create_qp(QpConfig {
+                send_cq,
+                receive_cq,
+                send_depth: depth,
+                receive_depth: depth,
+                first_psn,
+            })?;
+            self.qps.push(qp);
+            self.streams.push(Stream::default());
+            self.ends.insert(qp, end);
+        }
+        self.join(ends, drawn).map(|()| ends)
+    }
+
+    /// Resets both QPs of a connection and connects them again. They keep their depth.
+    pub fn reconnect(&mut self, end: End, options: &QpOptions) -> Result<(), Failure> {
+        let (ends, drawn) = ([end, end.peer()], self.draw(options)?);
+        for (end, (_, first_psn)) in ends.into_iter().zip(drawn) {
+            self.stations[end.nic()].driver.reset_qp(self.qps[end.0], first_psn)?;
+            self.seal(end);
+        }
+        self.poll()?;
+        ends.into_iter().for_each(|end| self.streams[end.0].restart());
+        self.join(ends, drawn)
+    }
+
+    /// Destroys the QP at one end. From then on its rings are unmapped, and nothing sent to it may land.
+    pub fn destroy(&mut self, end: End) -> Result<(), Failure> {
+        self.stations[end.nic()].driver.destroy_qp(self.qps[end.0])?;
+        self.seal(end);
+        self.poll().map(drop)
+    }
+
+    /// Resets a NIC for one cycle, as a crash of its host would: all its memory is unmapped, its work is
+    /// forgotten, and a new driver starts.
+    pub fn reboot(&mut self, nic: usize) -> Result<(), Failure> {
+        self.poll()?;
+        self.rig.nic(nic).resetting = true;
+        self.rig.memory(nic).unmap_all();
+        for end in (nic..self.qps.len()).step_by(2).map(End) {
+            self.streams[end.0].lose_requests();
+            self.streams[end.peer().0].lose_receives();
+        }
+        self.rig.run_for(1)?;
+        self.stations[nic] = Station::boot(&self.rig, nic, self.cq_entries, &mut self.rng)?;
+        Ok(())
+    }
+
+    fn draw(&mut self, options: &QpOptions) -> Result<[(Settings, Psn); 2], Failure> {
+        Ok([options.draw(&self.paths, &mut self.rng)?, options.draw(&self.paths, &mut self.rng)?])
+    }
+
+    fn join(&mut self, ends: [End; 2], drawn: [(Settings, Psn); 2]) -> Result<(), Failure> {
+        for (end, (settings, _)) in ends.into_iter().zip(drawn) {
+            let peer = self.stations[end.peer().nic()].driver.endpoint(self.qp(end.peer()))?;
+            self.stations[end.nic()].driver.connect(self.qps[end.0], &peer, &settings)?;
+            self.watchdog.allow_for(&settings);
+        }
+        Ok(())
+    }
+
+    fn seal(&mut self, receiver: End) {
+        self.streams[receiver.peer().0].seal(&mut self.rig.memory(receiver.nic()).ledger);
+    }
+}

@@ -1,0 +1,85 @@
+//! The software on one host: its driver, its completion queues and its registered memory.
+
+use plait_driver::{Access, Completion, Cq, Driver, Location, Memory, Region};
+use rand::Rng;
+
+use crate::host::{Content, awkward_page};
+use crate::{Failure, Host, Rig};
+
+const PAGE: u64 = 4096;
+/// Room for any workload. It costs nothing, since payloads are not stored.
+const AMPLE: u64 = 1 << 44;
+
+/// A region in which messages are laid one after another, never twice in the same place.
+pub(super) struct Arena {
+    region: Region,
+    bus_address: u64,
+    used: u64,
+}
+
+impl Arena {
+    /// Finds room for a message, with guard bytes after it. Returns its place and its bus address.
+    pub fn take(&mut self, length: u32, misalignment: u16) -> (Location, u64) {
+        let offset = self.used + u64::from(misalignment);
+        self.used = (offset + u64::from(length) + 1).next_multiple_of(PAGE);
+        (self.region.at(offset), self.bus_address + offset)
+    }
+}
+
+pub(super) struct Station {
+    pub driver: Driver<Host>,
+    /// For requests, then for receives.
+    pub cqs: [Cq; 2],
+    pub source: Arena,
+    pub sink: Arena,
+}
+
+impl Station {
+    pub fn boot(rig: &Rig, nic: usize, cq_entries: usize, rng: &mut impl Rng) -> Result<Self, Failure> {
+        let mut driver = Driver::open(rig.host(nic), Rig::address(nic), rng.random())?;
+        let cqs = [driver.create_cq(cq_entries)?, driver.create_cq(cq_entries)?];
+        let [source, sink] = register(&mut driver, rig, nic, AMPLE, rng)?;
+        Ok(Self { driver, cqs, source, sink })
+    }
+
+    pub fn replace_memory(
+        &mut self,
+        rig: &Rig,
+        nic: usize,
+        len: u64,
+        rng: &mut impl Rng,
+    ) -> Result<(), Failure> {
+        for arena in [&self.source, &self.sink] {
+            self.driver.deregister(arena.region)?;
+            rig.memory(nic).unmap(arena.bus_address);
+        }
+        [self.source, self.sink] = register(&mut self.driver, rig, nic, len.min(AMPLE), rng)?;
+        Ok(())
+    }
+
+    pub fn poll(&mut self) -> Result<Option<Completion>, Failure> {
+        match self.driver.poll(self.cqs[0])? {
+            None => Ok(self.driver.poll(self.cqs[1])?),
+            send => Ok(send),
+        }
+    }
+}
+
+/// A source and a sink of `len` bytes each.
+fn register(
+    driver: &mut Driver<Host>,
+    rig: &Rig,
+    nic: usize,
+    len: u64,
+    rng: &mut impl Rng,
+) -> Result<[Arena; 2], Failure> {
+    let mut arena = |content, access| -> Result<Arena, Failure> {
+        let bus_address = rig.memory(nic).map(len, content);
+        let region = driver.register(Memory { start: awkward_page(rng), bus_address, len }, access)?;
+        Ok(Arena { region, bus_address, used: 0 })
+    };
+    Ok([
+        arena(Content::Source, Access { local_read: true, remote_write: false })?,
+        arena(Content::Sink, Access { local_read: false, remote_write: true })?,
+    ])
+}
