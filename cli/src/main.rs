@@ -1,0 +1,45 @@
+//! The `plait` command: arguments and presentation.
+
+mod console;
+mod replay;
+mod run;
+mod synth;
+mod units;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::console::Error;
+
+/// Simulates and synthesises the plait RDMA engine. With no command, it runs a short demonstration.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 done and correct; 1 a check failed or work is left; 2 bad input."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Move data between two NICs over parallel paths. With no flags, a short demonstration
+    Run(Box<run::Flags>),
+    /// Estimate area and logic depth on UltraScale+ with Yosys
+    Synth(synth::Flags),
+    /// Run a saved failing case again, with waveforms
+    Replay(replay::Flags),
+}
+
+fn main() -> ExitCode {
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let result = match cli.command {
+        Some(Command::Synth(flags)) => synth::main(flags),
+        Some(Command::Replay(flags)) => replay::main(&flags),
+        Some(Command::Run(_)) | None => run::main(matches.subcommand_matches("run")),
+    };
+    result.map_or_else(Error::report, |()| ExitCode::SUCCESS)
+}

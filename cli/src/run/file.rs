@@ -1,0 +1,141 @@
+//! Scenario files. Each key goes through the parser of its flag, so the two cannot drift apart.
+
+use std::collections::{BTreeMap, HashMap};
+use std::error::Error as _;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use plait_testbench::Failure;
+use toml::{Spanned, Value};
+
+use super::Flags;
+use crate::console::Error;
+
+const VERSION: i64 = 1;
+const LONGEST_FILE: u64 = 1 << 20;
+
+/// The flags of a run, and where they came from.
+#[derive(Default)]
+pub struct Request {
+    pub flags: Flags,
+    /// The file and line of each flag that a scenario file set.
+    places: HashMap<String, String>,
+}
+
+impl Request {
+    pub fn demonstration() -> Result<Self, Error> {
+        Self::parse("examples/demo.toml", include_str!("../../../examples/demo.toml"))
+    }
+
+    /// The command line, laid over its scenario file if it names one.
+    pub fn new(arguments: &ArgMatches) -> Result<Self, Error> {
+        let mut request = match arguments.get_one::<PathBuf>("scenario") {
+            Some(path) => Self::parse(&path.display().to_string(), &read(path)?)?,
+            None => Self::default(),
+        };
+        request.flags.update_from_arg_matches(arguments).map_err(Error::input)?;
+        request.places.retain(|name, _| !arguments.contains_id(&name.replace('-', "_")));
+        Ok(request)
+    }
+
+    /// Names the flag, or the file and line, that a refusal is about.
+    pub fn blame(&self, failure: Failure) -> Error {
+        match failure {
+            Failure::Invalid { name, reason } => Error::Input(match self.places.get(name) {
+                Some(place) => format!("{place}: {name}: {reason}"),
+                None => format!("--{name}: {reason}"),
+            }),
+            other => Error::failed(other),
+        }
+    }
+
+    fn parse(file: &str, text: &str) -> Result<Self, Error> {
+        let place =
+            |at: usize| format!("{file}:{}", 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count());
+        let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text).map_err(|error| {
+            let at = error.span().map_or(0, |span| span.start);
+            Error::input(format!("{}: {}", place(at), error.to_string().trim_end()))
+        })?;
+        // The version comes first, since a later one explains any key that is unknown.
+        let mut entries: Vec<_> = table.into_iter().collect();
+        entries.sort_by_key(|(key, _)| (key.get_ref() != "version", key.span().start));
+        let mut request = Self::default();
+        for (key, value) in entries {
+            let (name, place) = (key.get_ref().replace('_', "-"), place(key.span().start));
+            let refuse = |reason| Error::input(format!("{place}: {}: {reason}", key.get_ref()));
+            if name == "version" {
+                check_version(&value).map_err(refuse)?;
+                continue;
+            }
+            request.set(&name, &value).map_err(refuse)?;
+            if let Some(earlier) = request.places.insert(name, place.clone()) {
+                return Err(refuse(format!("it is already set at {earlier}")));
+            }
+        }
+        Ok(request)
+    }
+
+    fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
+        let parser = Flags::augment_args(Command::new("run")).no_binary_name(true).disable_help_flag(true);
+        let text = spell(value)?;
+        if name == "fail" && text.is_empty() {
+            return Ok(());
+        }
+        let matches = parser
+            .try_get_matches_from([format!("--{name}={text}")])
+            .map_err(|error| explain(&error, &text))?;
+        self.flags.update_from_arg_matches(&matches).map_err(|error| explain(&error, &text))
+    }
+}
+
+fn read(path: &Path) -> Result<String, Error> {
+    let refuse = |reason: &dyn std::fmt::Display| Error::input(format!("{}: {reason}", path.display()));
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(LONGEST_FILE + 1).read_to_end(&mut bytes))
+        .map_err(|cause| refuse(&cause))?;
+    if bytes.len() as u64 > LONGEST_FILE {
+        return Err(refuse(&"it is over 1 MiB, too long for a scenario"));
+    }
+    let text = String::from_utf8(bytes).map_err(|_| refuse(&"it is not UTF-8 text, which TOML must be"))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+fn check_version(value: &Value) -> Result<(), String> {
+    if value.as_integer() == Some(VERSION) {
+        Ok(())
+    } else {
+        Err(format!("this program reads version {VERSION}, not {value}"))
+    }
+}
+
+/// A value as it would be typed after its flag.
+fn spell(value: &Value) -> Result<String, String> {
+    match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Integer(number) => Ok(number.to_string()),
+        Value::Float(number) => Ok(number.to_string()),
+        Value::Boolean(truth) => Ok(truth.to_string()),
+        Value::Array(values) => Ok(values.iter().map(spell).collect::<Result<Vec<_>, _>>()?.join(",")),
+        Value::Datetime(_) | Value::Table(_) => Err(format!("no key takes a {}", value.type_str())),
+    }
+}
+
+fn explain(error: &clap::Error, text: &str) -> String {
+    let context = |kind| error.get(kind).map(ToString::to_string).filter(|text| !text.is_empty());
+    match (error.kind(), context(ContextKind::SuggestedArg)) {
+        (ErrorKind::UnknownArgument, Some(flag)) => {
+            format!("unknown key; did you mean {}?", flag.trim_start_matches('-'))
+        }
+        (ErrorKind::UnknownArgument, None) => "unknown key; `plait run --help` lists them".to_owned(),
+        _ => {
+            let choices =
+                context(ContextKind::ValidValue).map(|choices| format!("expected one of {choices}"));
+            let reason = error.source().map(ToString::to_string).or(choices);
+            format!("invalid value '{text}': {}", reason.unwrap_or_else(|| error.kind().to_string()))
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The flags of `plait run`, and the scenario that they describe.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use plait_fabric::{Faults, Link, Rate, Time};
+use plait_testbench::{Engine, Failure, Message, Scenario, Setup, Traffic};
+use serde::Serialize;
+
+use crate::units::{count, probability, rate, size, time};
+
+const DEFAULT_SIZE: u32 = 1_000_000;
+
+/// Each is `None` unless it was given, so that the command line can be laid over a scenario file.
+#[derive(Debug, Default, clap::Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "Sizes, rates and times take units: 4KiB, 32MB, 25G, 2us. A LIST is one value for each path, \
+                  with commas between, or one value for all. A probability P is 0.01 or 1%."
+)]
+pub struct Flags {
+    /// A TOML file with these flags as keys; flags override it
+    #[arg(value_name = "SCENARIO")]
+    pub scenario: Option<PathBuf>,
+    /// What stands for each NIC; cosim is the RTL and the model in lock step [default: cosim]
+    #[arg(long, value_parser = engine())]
+    pub engine: Option<Engine>,
+    /// The transport; multipath is the only one
+    #[arg(long, value_parser = mode)]
+    pub mode: Option<&'static str>,
+    /// The built size; default is the only one
+    #[arg(long, value_name = "NAME", value_parser = built_size)]
+    pub config: Option<&'static str>,
+    /// Decides everything that is random [default: 1]
+    #[arg(long, value_name = "N", value_parser = count::<u64>)]
+    pub seed: Option<u64>,
+
+    /// The operation: write or write-imm [default: write]
+    #[arg(long, value_parser = op, help_heading = "Traffic")]
+    pub op: Option<Op>,
+    /// The length of each message, up to 2GiB [default: 1MB]
+    #[arg(long, value_parser = size::<u32>, help_heading = "Traffic")]
+    pub size: Option<u32>,
+    /// Messages for each QP; a run is at most 100M messages and 1TB [default: 1]
+    #[arg(long, value_name = "N", value_parser = count::<u64>, help_heading = "Traffic")]
+    pub count: Option<u64>,
+    /// Queue pairs, up to 1024 [default: 1]
+    #[arg(long, value_name = "N", value_parser = count::<usize>, help_heading = "Traffic")]
+    pub qps: Option<usize>,
+    /// Both NICs send
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true, help_heading = "Traffic")]
+    pub bidirectional: Option<bool>,
+    /// How far past the start of a page each buffer lies, up to 4095 [default: 0]
+    #[arg(long, value_name = "N", value_parser = size::<u16>, help_heading = "Traffic")]
+    pub offset: Option<u16>,
+
+    /// The payload of a full packet: 256, 512, 1024, 2048 or 4096 [default: 4096]
+    #[arg(long, value_name = "N", value_parser = size::<u32>, help_heading = "Transport")]
+    pub mtu: Option<u32>,
+    /// Packets that the receiver tracks, up to 256 [default: 256]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "Transport")]
+    pub bitmap: Option<u32>,
+    /// The most packets outstanding, up to 256 [default: the bitmap]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "Transport")]
+    pub span: Option<u32>,
+    /// The first PSN, up to 0xffffff [default: from the seed]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "Transport")]
+    pub start_psn: Option<u32>,
+
+    /// Parallel paths, up to 64 [default: 4]
+    #[arg(long, value_name = "N", value_parser = count::<usize>, help_heading = "Network")]
+    pub paths: Option<usize>,
+    /// The paths' rates, from 100M to 1600G [default: 100G]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = rate, help_heading = "Network")]
+    pub path_rate: Option<Vec<Rate>>,
+    /// The paths' delays, one way, up to 500us [default: 2us]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = time, help_heading = "Network")]
+    pub path_delay: Option<Vec<Time>>,
+    /// The chance that a path loses a frame, in either direction [default: 0]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = probability, help_heading = "Network")]
+    pub loss: Option<Vec<f64>>,
+    /// The chance that a frame arrives twice [default: 0]
+    #[arg(long, value_name = "P", value_parser = probability, help_heading = "Network")]
+    pub duplicate: Option<f64>,
+    /// The chance that a bit of a frame flips [default: 0]
+    #[arg(long, value_name = "P", value_parser = probability, help_heading = "Network")]
+    pub corrupt: Option<f64>,
+    /// Each frame takes from zero to this much longer, up to 500us [default: 0]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Network")]
+    pub jitter: Option<Time>,
+    /// A path, counted from 0, dies this long after the first doorbell; repeatable
+    #[arg(long, value_name = "PATH@TIME", value_delimiter = ',', value_parser = failure, help_heading = "Network")]
+    pub fail: Option<Vec<(usize, Time)>>,
+    /// The chance that a host holds a port back in a cycle; DMAs then end out of order [default: 0]
+    #[arg(long, value_name = "P", value_parser = probability)]
+    pub stall: Option<f64>,
+
+    /// Record NIC 0's waveform here, and the others beside it
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub vcd: Option<PathBuf>,
+    /// Record every frame as it leaves either NIC
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub pcap: Option<PathBuf>,
+    /// Print one JSON object in place of the summary
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true, help_heading = "Output")]
+    pub json: Option<bool>,
+}
+
+/// What each message does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Op {
+    #[default]
+    Write,
+    WriteImm,
+}
+
+impl Flags {
+    /// The scenario, with defaults for what was not given, if it can be simulated.
+    pub fn scenario(&self) -> Result<Scenario, Failure> {
+        let defaults = Setup::default();
+        let setup = Setup {
+            engine: self.engine.unwrap_or(defaults.engine),
+            seed: self.seed.unwrap_or(defaults.seed),
+            paths: self.links(self.paths.unwrap_or(defaults.paths.len()))?,
+            stall: self.stall.unwrap_or(defaults.stall),
+            ..defaults
+        };
+        let mut scenario = Scenario::new(setup, self.traffic());
+        let options = &mut scenario.options;
+        options.mtu = self.mtu.unwrap_or(options.mtu);
+        options.bitmap = self.bitmap.unwrap_or(options.bitmap);
+        options.span = self.span.unwrap_or(options.bitmap);
+        options.start_psn = self.start_psn;
+        scenario.check().map(|()| scenario)
+    }
+
+    fn traffic(&self) -> Traffic {
+        let message = Message {
+            length: self.size.unwrap_or(DEFAULT_SIZE),
+            immediate: self.op == Some(Op::WriteImm),
+            offsets: [self.offset.unwrap_or(0); 2],
+        };
+        let (qps, bidirectional) = (self.qps.unwrap_or(1), self.bidirectional.unwrap_or(false));
+        Traffic { qps, bidirectional, ..Traffic::of(self.count.unwrap_or(1), message) }
+    }
+
+    fn links(&self, paths: usize) -> Result<Vec<Link>, Failure> {
+        Setup::check_path_count(paths)?;
+        let rates = for_each_path("path-rate", self.path_rate.as_deref(), Setup::PATH.rate, paths)?;
+        let delays = for_each_path("path-delay", self.path_delay.as_deref(), Setup::PATH.delay, paths)?;
+        let losses = for_each_path("loss", self.loss.as_deref(), 0.0, paths)?;
+        let failures = self.fail.as_deref().unwrap_or_default();
+        if let Some((path, _)) = failures.iter().find(|(path, _)| *path >= paths) {
+            let reason = format!("there is no path {path}; they are numbered from 0 to {}", paths - 1);
+            return Err(Failure::Invalid { name: "fail", reason });
+        }
+        let faults = |path: usize| Faults {
+            loss: losses[path],
+            corrupt: self.corrupt.unwrap_or(0.0),
+            duplicate: self.duplicate.unwrap_or(0.0),
+            jitter: self.jitter.unwrap_or_default(),
+            fails_at: failures.iter().filter(|(failing, _)| *failing == path).map(|&(_, at)| at).min(),
+        };
+        Ok((0..paths)
+            .map(|path| Link { rate: rates[path], delay: delays[path], faults: faults(path) })
+            .collect())
+    }
+}
+
+fn for_each_path<T: Copy>(
+    name: &'static str,
+    list: Option<&[T]>,
+    default: T,
+    paths: usize,
+) -> Result<Vec<T>, Failure> {
+    match list.unwrap_or(&[default]) {
+        [all] => Ok(vec![*all; paths]),
+        each if each.len() == paths => Ok(each.to_vec()),
+        other => {
+            let reason =
+                format!("{} values for {paths} paths; give one, or one a path, or set --paths", other.len());
+            Err(Failure::Invalid { name, reason })
+        }
+    }
+}
+
+fn engine() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(["cosim", "rtl", "model", "packet"])
+        .try_map(|name| serde_json::from_value(name.into()))
+}
+
+fn failure(text: &str) -> Result<(usize, Time), String> {
+    let (path, at) = text.split_once('@').ok_or("expected PATH@TIME, such as 0@500us")?;
+    Ok((count(path)?, time(at)?))
+}
+
+fn op(text: &str) -> Result<Op, String> {
+    let planned = ["send", "send-imm", "read", "fetch-add", "cmp-swap"];
+    Op::from_str(text, false).map_err(|_| refusal(text, &planned, "write or write-imm"))
+}
+
+fn mode(text: &str) -> Result<&'static str, String> {
+    only("multipath", text, &["rc"])
+}
+
+pub fn built_size(text: &str) -> Result<&'static str, String> {
+    only("default", text, &["small", "large"])
+}
+
+fn only(choice: &'static str, text: &str, planned: &[&str]) -> Result<&'static str, String> {
+    if text == choice { Ok(choice) } else { Err(refusal(text, planned, choice)) }
+}
+
+fn refusal(text: &str, planned: &[&str], choices: &str) -> String {
+    if planned.contains(&text) {
+        format!("it is not implemented yet; use {choices}")
+    } else {
+        format!("expected {choices}")
+    }
+}

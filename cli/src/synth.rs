@@ -1,0 +1,69 @@
+//! `plait synth`.
+
+use std::path::PathBuf;
+
+use plait_synth::{Budget, Settings};
+
+use crate::console::{self, Error};
+use crate::run::built_size;
+
+/// Paths listed without `--paths`.
+const DEEPEST: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The module to synthesise
+    #[arg(long, value_name = "MODULE", default_value_t = Settings::default().top)]
+    top: String,
+    /// The built size
+    #[arg(long, value_name = "NAME", default_value = "default", value_parser = built_size)]
+    config: &'static str,
+    /// Queue pairs: a power of two from 16 to 8192
+    #[arg(long, value_name = "N", default_value_t = Settings::default().qps)]
+    qps: u32,
+    /// The largest bitmap and span: 64, 128, 256 or 512
+    #[arg(long, value_name = "N", default_value_t = Settings::default().bitmap)]
+    bitmap: u32,
+    /// A folder with a plait.f, in place of the RTL built into this program
+    #[arg(long, value_name = "DIR")]
+    rtl: Option<PathBuf>,
+    /// Optimise across all module boundaries, which leaves no figures per module
+    #[arg(long)]
+    flatten: bool,
+    /// List the worst path to every register, memory and output
+    #[arg(long)]
+    paths: bool,
+    /// Exit with status 1 if the result is over this budget
+    #[arg(long, value_name = "FILE")]
+    budget: Option<PathBuf>,
+    /// Print one JSON object in place of the tables
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn main(flags: Flags) -> Result<(), Error> {
+    let Flags { top, qps, bitmap, flatten, rtl, .. } = flags;
+    let budget = flags.budget.as_deref().map(Budget::read).transpose().map_err(Error::input)?;
+    console::note(format_args!("Synthesising {top}; the whole engine takes minutes."));
+    let mut report =
+        plait_synth::synthesise(&Settings { top, qps, bitmap, flatten, rtl }).map_err(classify)?;
+    let excesses = budget.map(|budget| budget.excesses(&report)).unwrap_or_default();
+    if !flags.paths {
+        report.paths.truncate(DEEPEST);
+    }
+    if flags.json { console::print_json(&report) } else { console::print(&report) }?;
+    if excesses.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::failed(format!("over budget:\n{}", excesses.join("\n"))))
+    }
+}
+
+fn classify(error: plait_synth::Error) -> Error {
+    use plait_synth::Error::{File, Setting, WrongYosys};
+    if matches!(error, Setting(_) | File { .. } | WrongYosys(_)) {
+        Error::input(error)
+    } else {
+        Error::failed(error)
+    }
+}
