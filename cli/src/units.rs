@@ -86,7 +86,7 @@ pub fn grouped(number: u64) -> String {
 
 /// A size in the largest unit that shows it exactly with at most two decimals.
 pub fn bytes(bytes: u64) -> String {
-    let exact = |units: &'static Units, parts| {
+    let exact = |units: &'static Units, parts: u64| {
         units.iter().rev().find(move |(_, unit)| bytes >= *unit && (bytes * parts).is_multiple_of(*unit))
     };
     match exact(PREFIXES, 100).into_iter().chain(exact(BINARY_PREFIXES, 1)).max_by_key(|(_, unit)| unit) {
