@@ -1,0 +1,175 @@
+//! Packets survive the wire, and damaged frames are refused for the right reason.
+
+use plait_wire::{
+    Address, Body, DATA_OVERHEAD, Ecn, Envelope, Feedback, FrameError, Immediate, LINE_OVERHEAD, MAX_FRAME,
+    Packet, Psn, QpId, RoceFrame, SizeClass, Stamp, Status, Timestamp, Write, icrc, mark_congestion,
+};
+use proptest::prelude::*;
+use proptest::{collection, option, sample};
+
+/// The bytes that the ICRC leaves out, besides the MAC addresses: TOS, TTL, the IP and UDP checksums,
+/// and the BTH's congestion bits.
+const MUTABLE: [usize; 7] = [15, 22, 24, 25, 40, 41, 46];
+const MAC_ADDRESSES: usize = 12;
+const OPCODE: usize = 42;
+
+#[derive(Clone, Debug)]
+struct Sent {
+    envelope: Envelope,
+    packet: Packet,
+    payload: Vec<u8>,
+}
+
+impl Sent {
+    fn frame(&self) -> Vec<u8> {
+        self.packet.to_frame(&self.envelope, &self.payload)
+    }
+}
+
+fn psn() -> impl Strategy<Value = Psn> {
+    prop_oneof![any::<u32>(), (-8..8i32).prop_map(i32::cast_unsigned)].prop_map(Psn::new)
+}
+
+fn address() -> impl Strategy<Value = Address> {
+    any::<([u8; 6], u32)>().prop_map(|(mac, ip)| Address { mac, ip: ip.into() })
+}
+
+prop_compose! {
+    fn envelope()(
+        source in address(),
+        destination in address(),
+        dscp in 0..64u8,
+        ecn in sample::select(&[Ecn::NotCapable, Ecn::Capable, Ecn::Congested]),
+    ) -> Envelope {
+        Envelope { source, destination, dscp, ecn }
+    }
+}
+
+prop_compose! {
+    fn write()(
+        (address, key, length) in any::<(u64, u32, u32)>(),
+        offset in 0..1u32 << 24,
+        immediate in option::of(any::<(u32, u16)>()),
+    ) -> Body {
+        let immediate = immediate.map(|(value, entry)| Immediate { value, entry });
+        Body::Write(Write { address, key, length, offset: offset * 256, immediate })
+    }
+}
+
+prop_compose! {
+    fn feedback()(
+        cumulative in psn(),
+        (received, lag, marked, duplicate, overflow) in any::<(u64, u16, bool, bool, bool)>(),
+        status in sample::select(Vec::from_iter(Status::ALL.into_iter().filter(|status| status.is_remote()))),
+        size in sample::select(&SizeClass::ALL),
+    ) -> Body {
+        Body::Feedback(Feedback { cumulative, received, lag, status, marked, duplicate, overflow, size })
+    }
+}
+
+prop_compose! {
+    fn sent()(
+        envelope in envelope(),
+        (qp, psn, slot) in (0..1u32 << 24, psn(), 0..16u8),
+        (epoch, port, sent, held, resend) in any::<(u8, u16, u32, u16, bool)>(),
+        distance in option::of(-0x7fff..=0x7fffi32),
+        body in prop_oneof![3 => write(), 1 => Just(Body::Probe), 2 => feedback()],
+        payload in prop_oneof![collection::vec(any::<u8>(), 0..9), collection::vec(any::<u8>(), 0..=4096)],
+    ) -> Sent {
+        let stamp = Stamp { slot, port, sent: Timestamp::new(sent), held, resend };
+        let link = distance.map(|distance| psn - distance.cast_unsigned());
+        let payload = if matches!(body, Body::Write(_)) { payload } else { Vec::new() };
+        Sent { envelope, packet: Packet { qp: QpId(qp), epoch, psn, stamp, link, body }, payload }
+    }
+}
+
+fn parse(frame: &[u8]) -> Result<(Packet, Vec<u8>), FrameError> {
+    Packet::parse(&RoceFrame::check(frame, None)?).map(|(packet, payload)| (packet, payload.to_vec()))
+}
+
+fn reseal(frame: &mut [u8]) {
+    let (covered, stored) = frame.split_at_mut(frame.len() - icrc::LEN);
+    stored.copy_from_slice(&icrc::compute(covered).to_le_bytes());
+}
+
+fn has_valid_ip_checksum(frame: &[u8]) -> bool {
+    let words = frame[14..34].chunks(2).map(|word| u32::from(u16::from_be_bytes([word[0], word[1]])));
+    words.sum::<u32>().is_multiple_of(0xffff)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn packet_survives_the_wire(sent in sent()) {
+        let frame = sent.frame();
+        prop_assert_eq!(frame.len(), sent.packet.frame_len(sent.payload.len()));
+        prop_assert!(has_valid_ip_checksum(&frame));
+        prop_assert_eq!(RoceFrame::check(&frame, Some(sent.envelope.destination))?.envelope(), sent.envelope);
+        prop_assert_eq!(parse(&frame), Ok((sent.packet, sent.payload)));
+    }
+
+    #[test]
+    fn ethernet_padding_is_not_payload(sent in sent(), padding in collection::vec(any::<u8>(), 1..30)) {
+        prop_assert_eq!(parse(&[sent.frame(), padding].concat()), Ok((sent.packet, sent.payload)));
+    }
+
+    #[test]
+    fn flipped_bit_is_noticed_unless_switches_may_rewrite_it(sent in sent(), at in any::<sample::Index>(), bit in 0..8u8) {
+        let frame = sent.frame();
+        for at in (0..sent.packet.header_len()).chain([at.index(frame.len())]).chain(frame.len() - 8..frame.len()) {
+            let mut damaged = frame.clone();
+            damaged[at] ^= 1u8 << bit;
+            let is_harmless = at < MAC_ADDRESSES || MUTABLE.contains(&at);
+            let expected = is_harmless.then(|| (sent.packet, sent.payload.clone()));
+            prop_assert_eq!(parse(&damaged).ok(), expected, "byte {}", at);
+        }
+    }
+
+    #[test]
+    fn congestion_mark_keeps_the_icrc_and_the_ip_checksum(sent in sent()) {
+        let mut frame = sent.frame();
+        mark_congestion(&mut frame);
+        let ecn = if sent.envelope.ecn == Ecn::NotCapable { Ecn::NotCapable } else { Ecn::Congested };
+        prop_assert_eq!(RoceFrame::check(&frame, None)?.envelope(), Envelope { ecn, ..sent.envelope });
+        prop_assert!(has_valid_ip_checksum(&frame));
+    }
+
+    #[test]
+    fn short_long_and_foreign_frames_are_told_apart(sent in sent(), other in address(), opcode in 0..0xe0u8) {
+        let mut frame = sent.frame();
+        for len in 0..frame.len() {
+            prop_assert_eq!(parse(&frame[..len]), Err(FrameError::Truncated));
+        }
+        prop_assume!(other != sent.envelope.destination);
+        prop_assert_eq!(RoceFrame::check(&frame, Some(other)).err(), Some(FrameError::Foreign));
+        frame[OPCODE] = opcode;
+        reseal(&mut frame);
+        prop_assert_eq!(parse(&frame), Err(FrameError::Foreign));
+        frame.resize(MAX_FRAME + 1, 0);
+        prop_assert_eq!(parse(&frame), Err(FrameError::Oversized));
+    }
+
+    #[test]
+    fn whatever_is_accepted_can_be_sent_again(sent in sent(), changes in collection::vec((0..82usize, any::<u8>()), 1..4)) {
+        let mut frame = sent.frame();
+        changes.into_iter().for_each(|(at, byte)| frame[at] = byte);
+        reseal(&mut frame);
+        if let Ok((packet, payload)) = parse(&frame) {
+            prop_assert_eq!(parse(&packet.to_frame(&sent.envelope, &payload)), Ok((packet, payload)));
+        }
+    }
+
+    #[test]
+    fn only_data_may_carry_a_payload(sent in sent(), body in prop_oneof![Just(Body::Probe), feedback()]) {
+        let frame = Packet { body, ..sent.packet }.to_frame(&sent.envelope, &[1]);
+        prop_assert_eq!(parse(&frame), Err(FrameError::Malformed));
+    }
+
+    #[test]
+    fn data_costs_110_byte_times_on_the_link(sent in sent()) {
+        let packet = Packet { body: Body::Write(Write::default()), ..sent.packet };
+        let overhead = packet.to_frame(&sent.envelope, &[0; 4096]).len() + LINE_OVERHEAD - 4096;
+        prop_assert_eq!([overhead, DATA_OVERHEAD], [110; 2]);
+    }
+}
