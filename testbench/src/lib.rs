@@ -25,6 +25,11 @@ mod stall;
 mod system;
 mod wire;
 
+/// The example in the driver's manual runs as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/driver.md")]
+struct DriverManual;
+
 pub use capture::Captured;
 pub use failure::{Failure, Fault};
 pub use host::Transfer;

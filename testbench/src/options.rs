@@ -54,8 +54,12 @@ impl QpOptions {
         Mtu::new(self.mtu).ok_or_else(refusal)
     }
 
-    /// The settings and the first PSN of one QP.
-    pub(crate) fn draw(&self, paths: &[Link], rng: &mut impl Rng) -> Result<(Settings, Psn), Failure> {
+    /// The settings and the first PSN of each QP of a connection.
+    pub(crate) fn draw(&self, paths: &[Link], rng: &mut impl Rng) -> Result<[(Settings, Psn); 2], Failure> {
+        Ok([self.draw_one(paths, rng)?, self.draw_one(paths, rng)?])
+    }
+
+    fn draw_one(&self, paths: &[Link], rng: &mut impl Rng) -> Result<(Settings, Psn), Failure> {
         let mtu = self.checked_mtu()?;
         let frame = mtu.bytes() as usize + DATA_OVERHEAD;
         let network = Topology::parallel_paths(paths).round_trip(0, 1, frame, DATA_OVERHEAD);

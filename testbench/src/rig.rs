@@ -117,6 +117,19 @@ impl Rig {
         self.memory(nic).doom = Some((transfer, spared));
     }
 
+    /// Holds a NIC in reset for the next cycle. Its host forgets the DMAs and accesses that are open.
+    pub fn reset(&self, nic: usize) {
+        self.nic(nic).resetting = true;
+    }
+
+    /// Lets DMAs go to any address and frames to any NIC, for tests that misconfigure the engines.
+    /// The rules of the ports still hold, and so does lock step.
+    pub fn lift_guards(&self) {
+        let World { nics, wire, .. } = &mut *self.0.borrow_mut();
+        nics.iter_mut().for_each(|nic| nic.memory.is_guarded = false);
+        wire.is_guarded = false;
+    }
+
     /// Has a host take no DMA writes for this many cycles.
     pub fn pause_writes(&self, nic: usize, cycles: u64) {
         let until = self.cycle() + cycles;

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use plait_fabric::{Faults, Link, Rate, Time};
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// What stands for each NIC.
@@ -50,6 +52,11 @@ pub struct Setup {
 impl Setup {
     /// The default path: 100 Gb/s, 2 µs and no faults.
     pub const PATH: Link = Link::new(Rate::LINE, Time::from_us(2));
+
+    /// What connections draw their PSNs and source ports from, so that every engine starts with the same.
+    pub(crate) fn connection_rng(&self) -> Pcg64Mcg {
+        Pcg64Mcg::seed_from_u64(self.seed ^ 0x5eed << 48)
+    }
 }
 
 impl Default for Setup {

@@ -32,6 +32,8 @@ pub struct WireStats {
 
 pub(crate) struct Wire {
     pub pcap: Option<Pcap>,
+    /// Frames must be addressed to the other NIC. Either way, that is where they go.
+    pub is_guarded: bool,
     /// Frames are kept here while it is `Some`.
     pub kept: Option<Vec<Captured>>,
     network: Network<Vec<u8>>,
@@ -47,7 +49,7 @@ impl Wire {
     pub fn new(paths: &[Link], seed: u64, pcap: Option<Pcap>) -> Self {
         let network = Network::new(&Topology::parallel_paths(paths), seed);
         let (leaving, stats) = (VecDeque::new(), WireStats::default());
-        Self { pcap, kept: None, network, leaving, next_event: None, stats, seed }
+        Self { pcap, is_guarded: true, kept: None, network, leaving, next_event: None, stats, seed }
     }
 
     /// Replaces the paths, whose failures count from `now`. Frames in the old ones are lost.
@@ -62,9 +64,10 @@ impl Wire {
 
     /// Takes a frame from a MAC. An engine sends only well-formed frames, and only to the other NIC.
     pub fn send(&mut self, frame: Captured) -> Result<(), Fault> {
-        let packet = parse(&frame.bytes, 1 - frame.nic).map_err(|cause| {
-            Fault::Port(format!("sent a bad frame, {cause}: {:02x?}", head(&frame.bytes)))
-        })?;
+        let packet =
+            parse(&frame.bytes, self.is_guarded.then(|| address(1 - frame.nic))).map_err(|cause| {
+                Fault::Port(format!("sent a bad frame, {cause}: {:02x?}", head(&frame.bytes)))
+            })?;
         self.next_event = Some(self.next_event.map_or(frame.at, |next| next.min(frame.at)));
         let place = self.leaving.partition_point(|(other, _)| other.at <= frame.at);
         self.leaving.insert(place, (frame, packet));
@@ -126,15 +129,15 @@ impl Wire {
             bytes[bit / 8] ^= 1 << (bit % 8);
         }
         // The ICRC leaves out the fields that switches rewrite, so a flip there does no harm.
-        let is_usable = flipped_bit.is_none() || parse(&bytes, frame.destination).is_ok();
+        let is_usable = flipped_bit.is_none() || parse(&bytes, Some(address(frame.destination))).is_ok();
         self.stats.dropped += u64::from(frame.kind == Kind::Data && !is_usable && !copy);
         self.stats.copies += u64::from(frame.kind == Kind::Data && is_usable && copy);
         bytes
     }
 }
 
-fn parse(frame: &[u8], destination: usize) -> Result<Packet, FrameError> {
-    Packet::parse(&RoceFrame::check(frame, Some(address(destination)))?).map(|(packet, _)| packet)
+fn parse(frame: &[u8], destination: Option<Address>) -> Result<Packet, FrameError> {
+    Packet::parse(&RoceFrame::check(frame, destination)?).map(|(packet, _)| packet)
 }
 
 /// Enough of a frame to show all its headers.

@@ -38,6 +38,8 @@ pub enum Transfer {
 #[derive(Debug)]
 pub(crate) struct Memory {
     pub ledger: Ledger,
+    /// Without guards, a DMA to anything but plain memory is taken for a payload's and goes unchecked.
+    pub is_guarded: bool,
     /// The engine has written to plain memory since this was cleared.
     pub has_news: bool,
     /// A kind of DMA of which one will fail, and how many of them succeed before it.
@@ -56,8 +58,15 @@ pub(crate) fn awkward_page(rng: &mut impl Rng) -> u64 {
 
 impl Memory {
     pub fn new(rng: &mut impl Rng) -> Self {
-        let (ledger, areas) = (Ledger::default(), BTreeMap::new());
-        Self { ledger, has_news: false, doom: None, garble: None, areas, next_address: awkward_page(rng) }
+        Self {
+            ledger: Ledger::default(),
+            is_guarded: true,
+            has_news: false,
+            doom: None,
+            garble: None,
+            areas: BTreeMap::new(),
+            next_address: awkward_page(rng),
+        }
     }
 
     /// Maps a new area, and returns its address.
@@ -90,6 +99,7 @@ impl Memory {
         match self.content(descriptor) {
             Some(Content::Plain(_)) => Ok(Transfer::RingRead),
             Some(Content::Source) => Ok(Transfer::PayloadRead),
+            _ if !self.is_guarded => Ok(Transfer::PayloadRead),
             _ => Err(trespass("read", descriptor)),
         }
     }
@@ -98,6 +108,7 @@ impl Memory {
         match self.content(descriptor) {
             Some(Content::Plain(_)) => Ok(Transfer::RingWrite),
             Some(Content::Sink) => Ok(Transfer::PayloadWrite),
+            _ if !self.is_guarded => Ok(Transfer::PayloadWrite),
             _ => Err(trespass("write", descriptor)),
         }
     }
@@ -110,7 +121,7 @@ impl Memory {
     pub fn write(&mut self, descriptor: Descriptor, bytes: &[u8]) -> Result<(), Fault> {
         self.check_write(descriptor)?;
         let Some(stored) = self.plain(descriptor.address, bytes.len()) else {
-            return self.ledger.land(descriptor.address, bytes);
+            return if self.is_guarded { self.ledger.land(descriptor.address, bytes) } else { Ok(()) };
         };
         stored.copy_from_slice(bytes);
         self.has_news = true;

@@ -9,7 +9,7 @@ use plait_transport::RNR_FOREVER;
 use plait_wire::host::Register;
 use plait_wire::{MAX_MESSAGE, Psn};
 
-use crate::{Engine, Failure, Scenario, Setup};
+use crate::{Engine, Failure, Recording, Scenario, Setup};
 
 /// The entries of a completion queue, which the queues of all QPs share.
 pub(super) const QUEUE_ENTRIES: usize = 1 << 16;
@@ -71,6 +71,16 @@ impl Scenario {
             return Err(Failure::invalid("stall", "the packet engine has no ports to stall"));
         }
         Ok(())
+    }
+
+    /// Refuses to record what the engine does not have.
+    pub fn check_recording(&self, Recording { waveforms, pcap }: &Recording) -> Result<(), Failure> {
+        match [("vcd", waveforms), ("pcap", pcap)].into_iter().find(|(_, file)| file.is_some()) {
+            Some((name, _)) if self.setup.engine == Engine::Packet => {
+                Err(Failure::invalid(name, "the packet engine has no signals and no bytes to record"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn check_traffic(&self) -> Result<(), Failure> {

@@ -97,8 +97,9 @@ impl Scenario {
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Outcome, Failure> {
         self.check()?;
+        self.check_recording(recording)?;
         match self.setup.engine {
-            Engine::Packet => packets::run(self, recording, progress),
+            Engine::Packet => packets::run(self, progress),
             _ => cycles::run(self, recording, progress),
         }
     }

@@ -3,26 +3,15 @@
 use plait_fabric::packet::{Flow, Latencies, Report, Simulation};
 use plait_fabric::{Time, Topology};
 use plait_wire::host::Counter;
-use rand::SeedableRng;
-use rand_pcg::Pcg64Mcg;
 
-use crate::{Failure, Fault, Message, Outcome, Progress, Recording, Scenario, WireStats};
+use crate::{Failure, Fault, Message, Outcome, Progress, Scenario, WireStats};
 
 /// Simulated time between two reports of progress.
 const STRIDE: Time = Time::from_us(1000);
 /// Strides without a new packet after which a run is stuck. No QP takes this long to fail.
 const PATIENCE: u32 = 1000;
 
-pub(super) fn run(
-    scenario: &Scenario,
-    recording: &Recording,
-    progress: &mut dyn FnMut(Progress),
-) -> Result<Outcome, Failure> {
-    for (name, file) in [("vcd", &recording.waveforms), ("pcap", &recording.pcap)] {
-        if file.is_some() {
-            return Err(Failure::invalid(name, "the packet engine has no signals and no bytes to record"));
-        }
-    }
+pub(super) fn run(scenario: &Scenario, progress: &mut dyn FnMut(Progress)) -> Result<Outcome, Failure> {
     let mut simulation = build(scenario)?;
     let (mut now, mut sent, mut idle) = (STRIDE, 0, 0);
     while simulation.run_until(now) && idle < PATIENCE {
@@ -41,19 +30,20 @@ fn build(Scenario { setup, options, traffic }: &Scenario) -> Result<Simulation, 
     };
     let mut simulation =
         Simulation::new(&Topology::parallel_paths(&setup.paths), Latencies::ENGINE, setup.seed);
-    let mut rng = Pcg64Mcg::seed_from_u64(!setup.seed);
-    for source in (0..traffic.directions()).cycle().take(traffic.senders()) {
-        let (settings, first_psn) = options.draw(&setup.paths, &mut rng)?;
-        let count = traffic.count;
-        simulation.add_flow(Flow {
-            source,
-            destination: 1 - source,
-            settings,
-            first_psn,
-            size,
-            count,
-            immediate,
-        });
+    let (mut rng, count) = (setup.connection_rng(), traffic.count);
+    for _ in 0..traffic.qps {
+        let ends = options.draw(&setup.paths, &mut rng)?.into_iter().take(traffic.directions());
+        for (source, (settings, first_psn)) in ends.enumerate() {
+            simulation.add_flow(Flow {
+                source,
+                destination: 1 - source,
+                settings,
+                first_psn,
+                size,
+                count,
+                immediate,
+            });
+        }
     }
     Ok(simulation)
 }

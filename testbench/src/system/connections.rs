@@ -12,7 +12,7 @@ impl System {
     /// Makes a QP on each NIC and connects them. Returns NIC 0's end first.
     pub fn connect(&mut self, options: &QpOptions) -> Result<[End; 2], Failure> {
         let ends = [0, 1].map(|nic| End(self.qps.len() + nic));
-        let drawn = self.draw(options)?;
+        let drawn = options.draw(&self.paths, &mut self.connection_rng)?;
         for (end, (_, first_psn)) in ends.into_iter().zip(drawn) {
             let Station { driver, cqs: [send_cq, receive_cq], .. } = &mut self.stations[end.nic()];
             let (send_cq, receive_cq, depth) = (*send_cq, *receive_cq, options.depth);
@@ -32,7 +32,7 @@ impl System {
 
     /// Resets both QPs of a connection and connects them again. They keep their depth.
     pub fn reconnect(&mut self, end: End, options: &QpOptions) -> Result<(), Failure> {
-        let (ends, drawn) = ([end, end.peer()], self.draw(options)?);
+        let (ends, drawn) = ([end, end.peer()], options.draw(&self.paths, &mut self.connection_rng)?);
         for (end, (_, first_psn)) in ends.into_iter().zip(drawn) {
             self.stations[end.nic()].driver.reset_qp(self.qps[end.0], first_psn)?;
             self.seal(end);
@@ -53,7 +53,7 @@ impl System {
     /// forgotten, and a new driver starts.
     pub fn reboot(&mut self, nic: usize) -> Result<(), Failure> {
         self.poll()?;
-        self.rig.nic(nic).resetting = true;
+        self.rig.reset(nic);
         self.rig.memory(nic).unmap_all();
         for end in (nic..self.qps.len()).step_by(2).map(End) {
             self.streams[end.0].lose_requests();
@@ -62,10 +62,6 @@ impl System {
         self.rig.run_for(1)?;
         self.stations[nic] = Station::boot(&self.rig, nic, self.cq_entries, &mut self.rng)?;
         Ok(())
-    }
-
-    fn draw(&mut self, options: &QpOptions) -> Result<[(Settings, Psn); 2], Failure> {
-        Ok([options.draw(&self.paths, &mut self.rng)?, options.draw(&self.paths, &mut self.rng)?])
     }
 
     fn join(&mut self, ends: [End; 2], drawn: [(Settings, Psn); 2]) -> Result<(), Failure> {

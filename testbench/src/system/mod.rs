@@ -29,13 +29,14 @@ pub struct System {
     paths: Vec<Link>,
     cq_entries: usize,
     watchdog: Watchdog,
+    connection_rng: Pcg64Mcg,
     rng: Pcg64Mcg,
 }
 
 impl System {
     /// Starts both drivers on the rig of `setup`. The depths of all connections may add up to `cq_entries`.
     pub fn new(rig: &Rig, setup: &Setup, cq_entries: usize) -> Result<Self, Failure> {
-        let mut rng = Pcg64Mcg::seed_from_u64(setup.seed.rotate_left(32));
+        let mut rng = Pcg64Mcg::seed_from_u64(setup.seed ^ 0xd21e << 48);
         Ok(Self {
             rig: rig.clone(),
             stations: [
@@ -48,6 +49,7 @@ impl System {
             paths: setup.paths.clone(),
             cq_entries,
             watchdog: Watchdog::default(),
+            connection_rng: setup.connection_rng(),
             rng,
         })
     }

@@ -1,0 +1,15 @@
+//! Two whole NICs, in lock step unless a test says otherwise. `docs/debugging.md` says what a failure
+//! leaves behind, and how to run more cases or another engine.
+
+mod driver;
+mod errors;
+mod evidence;
+mod frames;
+mod fuzz;
+mod goodput;
+mod harness;
+mod lifecycle;
+mod properties;
+mod rates;
+mod recovery;
+mod writes;
