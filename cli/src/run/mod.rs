@@ -25,6 +25,7 @@ pub fn main(arguments: Option<&ArgMatches>) -> Result<(), Error> {
     let (flags, refuse) = (&request.flags, |failure| request.blame(failure));
     let scenario = flags.scenario().map_err(refuse)?;
     let outputs = Outputs::stage(flags).map_err(refuse)?;
+    scenario.check_recording(&outputs.recording()).map_err(refuse)?;
     if flags.json != Some(true) {
         console::print(summary::Plan(&scenario))?;
     }
