@@ -14,7 +14,7 @@ use toml::{Spanned, Value};
 use super::Flags;
 use crate::console::Error;
 
-const VERSION: i64 = 1;
+const VERSION: &str = "1";
 const LONGEST_FILE: u64 = 1 << 20;
 
 /// The flags of a run, and where they came from.
@@ -59,6 +59,9 @@ impl Request {
             let at = error.span().map_or(0, |span| span.start);
             Error::input(format!("{}: {}", place(at), error.to_string().trim_end()))
         })?;
+        if table.is_empty() {
+            return Err(Error::input(format!("{file}: it sets nothing")));
+        }
         // The version comes first, since a later one explains any key that is unknown.
         let mut entries: Vec<_> = table.into_iter().collect();
         entries.sort_by_key(|(key, _)| (key.get_ref() != "version", key.span().start));
@@ -105,7 +108,7 @@ fn read(path: &Path) -> Result<String, Error> {
 }
 
 fn check_version(value: &Value) -> Result<(), String> {
-    if value.as_integer() == Some(VERSION) {
+    if spell(value)? == VERSION {
         Ok(())
     } else {
         Err(format!("this program reads version {VERSION}, not {value}"))

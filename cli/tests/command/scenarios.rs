@@ -62,6 +62,7 @@ fn mistake_is_blamed_on_its_file_and_line() {
 #[test]
 fn unreadable_file_is_named() {
     plait("run none.toml").assert_refused("none.toml: No such file");
+    Desk::with("s.toml", "").plait("run s.toml").assert_refused("s.toml: it sets nothing");
     Desk::with("s.toml", b"\xff\xfes\0").plait("run s.toml").assert_refused("s.toml: it is not UTF-8");
     Desk::with("s.toml", vec![b' '; 2 << 20]).plait("run s.toml").assert_refused("s.toml: it is over 1 MiB");
 }
