@@ -9,9 +9,6 @@ use proptest::{collection, option, sample};
 
 use crate::harness::{SHORT, folder, setup, smallest_failure};
 
-/// Short enough that a case which needs a timeout stays quick, and long enough for the slowest path.
-const TIMEOUT: u32 = 25_000;
-
 /// Mostly at and around the edges of words, beats and packets.
 fn length(longest: u32) -> impl Strategy<Value = u32> {
     let edge = (sample::select(&[64u32, 256, 1024, 4096]), 1..4u32, -4..=4i32);
@@ -43,7 +40,7 @@ prop_compose! {
         depth in prop_oneof![Just(64), 4..=16usize],
     ) -> QpOptions {
         let (span, start_psn) = (span.unwrap_or(bitmap), before_wrap.map(|steps| Psn::SPACE - steps));
-        QpOptions { mtu, bitmap, span, start_psn, depth, timeout: Some(TIMEOUT), ..QpOptions::default() }
+        QpOptions { mtu, bitmap, span, start_psn, depth, ..QpOptions::default() }
     }
 }
 

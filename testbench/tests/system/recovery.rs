@@ -2,6 +2,7 @@
 
 use plait_driver::Counter;
 use plait_driver::Status::{Flushed, NotReadyExceeded, Ok as Good, RetryExceeded};
+use plait_fabric::{Link, Rate};
 use plait_testbench::{Engine, Message, QpOptions, Scenario, Setup, Traffic};
 
 use crate::harness::{
@@ -50,6 +51,19 @@ fn tail_on_a_dead_path_is_recovered_without_a_timeout() {
             outcome.failure.is_none() && outcome.counter(Counter::Timeouts) == Some(0),
             "seed {seed}: {outcome:?}"
         );
+    }
+}
+
+#[test]
+fn many_qps_on_congested_paths_all_finish() {
+    for seed in 1..=4 {
+        let paths = vec![Link { rate: Rate::from_gbps(10), ..Setup::PATH }; 4];
+        let traffic = Traffic { qps: 1024, ..Traffic::of(1, Message::write(64_000)) };
+        let outcome =
+            Scenario::new(Setup { engine: Engine::Packet, seed, paths, ..Setup::default() }, traffic)
+                .run()
+                .unwrap();
+        assert!(outcome.failure.is_none(), "seed {seed}: {outcome:?}");
     }
 }
 
