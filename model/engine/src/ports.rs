@@ -6,6 +6,16 @@ pub const BEAT_BYTES: usize = 64;
 /// The data of one beat; byte 0 is bits 7:0.
 pub type Row = [u8; BEAT_BYTES];
 
+/// A row of the first of `bytes`, filled up with zeros.
+#[inline]
+pub(crate) fn row_of(bytes: &[u8]) -> Row {
+    bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut row = [0; BEAT_BYTES];
+        row[..bytes.len()].copy_from_slice(bytes);
+        row
+    })
+}
+
 /// A beat of an Ethernet frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Beat {

@@ -199,9 +199,11 @@ impl Paths {
         self.forget(self.all());
     }
 
-    /// Asks for a probe on each slot that is owed an answer, and on one that may not be.
+    /// Asks for a probe on each slot that is owed an answer, and on one more: a different one each time,
+    /// so that some probe finds a live path.
     pub fn request_probes(&mut self) {
-        self.to_probe |= self.owed | 1 << (u32::from(self.current + 1) % self.count);
+        self.rover = (self.rover + 1) % self.count as u8;
+        self.to_probe |= self.owed | 1 << self.rover;
     }
 
     /// A path is `late` when it lags by half the bitmap, which is bad whether or not it is marked.

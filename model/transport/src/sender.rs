@@ -259,6 +259,7 @@ impl Sender {
         let at = psn.ahead_of(self.scoreboard.cumulative());
         let Route { port, link } =
             self.paths.send_data(&self.settings, slot, now, psn, offer.map(|offer| offer.payload));
+        let link = link.filter(|&link| self.scoreboard.is_outstanding(link));
         let position = self.requests.locate(at);
         if self.scoreboard.outstanding() == 0 {
             self.timers.progress(&self.settings);
@@ -274,7 +275,6 @@ impl Sender {
                 self.cursor = Position { entry: self.cursor.entry.wrapping_add(1), packet: 0 };
             }
         }
-        let link = link.filter(|&link| self.scoreboard.is_outstanding(link));
         let stamp = Stamp { slot, port, sent: now, held: 0, resend: offer.is_none() };
         Transmit { psn, stamp, link, position: Some(position) }
     }
@@ -324,7 +324,8 @@ impl Sender {
         // An error for a later packet comes up again when loss detection resends it.
         match feedback.status {
             Status::NotReady if refused => {
-                if !self.timers.refused(settings, oldest) {
+                let survives = self.timers.refused(settings, oldest);
+                if !survives {
                     self.fail(Status::NotReadyExceeded, counters);
                 }
             }

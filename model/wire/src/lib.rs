@@ -15,7 +15,8 @@ mod time;
 
 pub use frame::{Address, Ecn, Envelope, FrameError, LINE_OVERHEAD, MAX_FRAME, RoceFrame, mark_congestion};
 pub use packet::{
-    Body, DATA_OVERHEAD, Feedback, Immediate, MAX_MESSAGE, Mtu, Packet, QpId, SizeClass, Stamp, Write, opcode,
+    Body, DATA_OVERHEAD, Feedback, IMMEDIATE_OVERHEAD, Immediate, MAX_MESSAGE, Mtu, Packet, QpId, SizeClass,
+    Stamp, Write, opcode,
 };
 pub use psn::Psn;
 pub use status::Status;

@@ -23,9 +23,12 @@ pub const MAX_MESSAGE: u32 = 1 << 31;
 /// Byte times on the link for a packet with no payload and no immediate.
 pub const DATA_OVERHEAD: usize = frame::offset::AFTER_BTH + EXTENSION + icrc::LEN + LINE_OVERHEAD;
 
+/// The bytes that an immediate adds.
+pub const IMMEDIATE_OVERHEAD: usize = 8;
+
 /// Bytes between the BTH and the payload, the same for every packet without an immediate.
 const EXTENSION: usize = 28;
-const IMMEDIATE_EXTENSION: usize = EXTENSION + 8;
+const IMMEDIATE_EXTENSION: usize = EXTENSION + IMMEDIATE_OVERHEAD;
 /// Offsets travel in units of the smallest MTU.
 const OFFSET_UNIT: u32 = 256;
 

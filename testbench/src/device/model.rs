@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use plait_engine::Config;
 use plait_engine::ports::{Inputs, Outputs};
+use plait_engine::{Config, Engine};
 
 use super::Device;
 use super::waveform::Waveform;
@@ -68,19 +68,4 @@ impl Device for Model {
 
 fn unwritable(cause: std::io::Error) -> Fault {
     Fault::Simulator(format!("cannot write the model's waveform: {cause}"))
-}
-
-/// Holds the place of `plait_engine::Engine`, which does not exist yet.
-enum Engine {}
-
-impl Engine {
-    fn new(_: Config) -> Result<Self, &'static str> {
-        Err("this build has no cycle model; use the packet engine")
-    }
-
-    fn outputs(&self) -> &Outputs {
-        match *self {}
-    }
-
-    fn tick(&mut self, _: &Inputs) {}
 }

@@ -1,0 +1,169 @@
+//! The units, wired together.
+
+use plait_wire::host::{Counter, CounterSet, Queue, Register};
+
+use crate::common::Fifo;
+use crate::host::{Bus, Commands, Completer, Counters, DmaWriter, Effect, Regions, Registers, Step};
+use crate::items::{Cause, Now};
+use crate::ports::{Descriptor, Inputs, Outputs};
+use crate::rx::{Acknowledger, Parser, Placer, Responder};
+use crate::tx::{Framer, Requester, Resolver};
+use crate::{Config, ConfigError, Cycle};
+
+/// The cycle model of one `plait_engine`.
+#[derive(Debug)]
+pub struct Engine {
+    config: Config,
+    cycle: Cycle,
+    outputs: Outputs,
+
+    bus: Bus,
+    registers: Registers,
+    counters: Counters,
+    commands: Commands,
+    regions: Regions,
+
+    requester: Requester,
+    resolver: Resolver,
+    reads: Fifo<Descriptor>,
+    framer: Framer,
+
+    parser: Parser,
+    responder: Responder,
+    placer: Placer,
+    acknowledger: Acknowledger,
+
+    completer: Completer,
+    dma_writer: DmaWriter,
+}
+
+impl Engine {
+    /// An engine as it is just after reset.
+    pub fn new(config: Config) -> Result<Self, ConfigError> {
+        config.check().map(Self::after_reset)
+    }
+
+    /// What the ports show in the current cycle.
+    #[inline]
+    pub fn outputs(&self) -> &Outputs {
+        &self.outputs
+    }
+
+    /// The clock edge that ends a cycle with these inputs.
+    pub fn tick(&mut self, inputs: &Inputs) {
+        if inputs.reset {
+            if self.cycle > 0 {
+                *self = Self::after_reset(self.config);
+            }
+            return;
+        }
+        let now = Now { cycle: self.cycle, clock: self.registers.clock() };
+        let mut counts = CounterSet::default();
+        self.transmit(now, inputs, &mut counts);
+        self.receive(now, inputs, &mut counts);
+        // Last, because the others read its registers and tables.
+        self.control(now.cycle, inputs);
+        self.counters.tick(counts);
+        self.drive_ports(inputs);
+    }
+
+    fn after_reset(config: Config) -> Self {
+        Self {
+            config,
+            cycle: 0,
+            outputs: Outputs { bus: Bus::default().outputs(), ..Outputs::default() },
+            bus: Bus::default(),
+            registers: Registers::new(config),
+            counters: Counters::new(),
+            commands: Commands::new(config.qps),
+            regions: Regions::new(),
+            requester: Requester::new(config),
+            resolver: Resolver::new(),
+            reads: Fifo::new(4),
+            framer: Framer::new(config.qps),
+            parser: Parser::new(config.qps),
+            responder: Responder::new(config.qps),
+            placer: Placer::new(),
+            acknowledger: Acknowledger::new(config.qps),
+            completer: Completer::new(),
+            dma_writer: DmaWriter::new(),
+        }
+    }
+
+    fn transmit(&mut self, now: Now, inputs: &Inputs, counts: &mut CounterSet) {
+        let Self { registers, requester, resolver, framer, completer, .. } = self;
+        requester.admit(now, self.commands.step(), registers, resolver, completer.sends.has_room(now.cycle));
+        requester.retire(now.cycle, registers, (resolver, framer), &mut completer.sends, counts);
+        resolver.tick(now.cycle, &self.regions);
+        if !requester.fetcher.request(now.cycle, &mut self.reads) {
+            resolver.request(now.cycle, &mut self.reads);
+        }
+        if let Some(beat) = &inputs.read_data {
+            requester.fetcher.reader.receive(now.cycle, beat);
+            resolver.reader.receive(now.cycle, beat);
+        }
+        framer.tick(now, registers, &mut resolver.reader, requester, counts);
+        requester.pacer.tick(registers.get(Register::LineRate));
+    }
+
+    fn receive(&mut self, now: Now, inputs: &Inputs, counts: &mut CounterSet) {
+        let Self { registers, parser, responder, placer, completer, dma_writer, .. } = self;
+        parser.receive(now, inputs.rx.as_ref(), registers);
+        parser.deliver(now, &mut self.requester.scheduler.answers, &mut responder.arrivals, counts);
+        let now = now.cycle;
+        responder.tick(now, self.commands.step(), (registers, &self.regions), &mut placer.placements, counts);
+        placer.tick(now, &mut dma_writer.placements);
+        self.acknowledger.tick(now, &mut placer.writes, &mut self.framer.feedback, &mut completer.receives);
+        completer.tick(now, registers, &mut dma_writer.completions, counts);
+        dma_writer.tick(now, &mut parser.ingress);
+        if let Some(status) = inputs.write_status {
+            placer.writes.end(now, status.tag, status.error);
+            completer.writes.end(now, status.tag, status.error);
+            counts.insert_if(status.error, Counter::DmaWriteErrors);
+        }
+    }
+
+    fn control(&mut self, now: Cycle, inputs: &Inputs) {
+        let (step, sender_orders, receiver_orders) =
+            (self.commands.step(), &self.requester.scheduler.orders, &self.responder.orders);
+        let write = self.bus.tick(
+            &inputs.bus,
+            || step == Step::Idle && sender_orders.has_room(now) && receiver_orders.has_room(now),
+            |address| self.counters.read(address).unwrap_or(self.registers.read(address, step != Step::Idle)),
+        );
+        let write = write.and_then(|(address, word)| Some((Register::at(address)?, word)));
+        let idle = match step {
+            Step::Sender | Step::Receiver => sender_orders.is_empty(now) && receiver_orders.is_empty(now),
+            Step::DrainTransmit => self.requester.is_idle(now) && self.resolver.is_idle(now),
+            Step::DrainReceive => {
+                self.placer.is_idle(now) && self.framer.feedback.is_empty(now) && self.completer.is_idle(now)
+            }
+            _ => false,
+        };
+        match self.commands.tick(now, write, idle, &self.registers) {
+            Some(Effect::Order(Queue::Send, qp, order)) => {
+                self.requester.scheduler.orders.push(now, (qp, Cause::Order(order)));
+            }
+            Some(Effect::Order(Queue::Receive, qp, order)) => self.responder.orders.push(now, (qp, order)),
+            Some(Effect::LoadRegion(index)) => self.regions.load(index, self.registers.region()),
+            Some(Effect::LoadCq(index)) => self.completer.load = Some(index),
+            None => {}
+        }
+        self.registers.tick(write);
+    }
+
+    /// Completes this cycle's handshakes, and shows the next cycle's outputs.
+    fn drive_ports(&mut self, inputs: &Inputs) {
+        fn drive<T: Copy>(now: Cycle, queue: &mut Fifo<T>, ready: bool, port: &mut Option<T>) {
+            queue.pop_if(now, |_| ready);
+            *port = queue.head(now + 1).copied();
+        }
+        let (now, outputs) = (self.cycle, &mut self.outputs);
+        outputs.bus = self.bus.outputs();
+        drive(now, &mut self.framer.out, inputs.tx_ready, &mut outputs.tx);
+        drive(now, &mut self.reads, inputs.read_ready, &mut outputs.read);
+        drive(now, &mut self.dma_writer.descriptors, inputs.write_ready, &mut outputs.write);
+        drive(now, &mut self.dma_writer.data, inputs.write_data_ready, &mut outputs.write_data);
+        self.cycle += 1;
+    }
+}

@@ -1,0 +1,78 @@
+//! Keeps a QP's next send entries at hand.
+//!
+//! A QP with work borrows a ring and fills it a batch at a time, ahead of its cursor. When every ring is
+//! lent it makes do with its own place for one entry, so a QP never waits for another.
+
+use plait_transport::Sender;
+use plait_wire::QpId;
+
+use super::Shelves;
+use super::shelves::RING_ENTRIES;
+use crate::items::{Fetch, Request, Ring, Shelf};
+
+/// A fetch never crosses a multiple of this many entries, and so never the end of the host's ring.
+pub(super) const BATCH: u16 = 8;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Prefetch {
+    qp: QpId,
+    host: Ring,
+    ring: Option<u32>,
+    /// The entries before `requested` have been asked for, and those before `arrived` are on their shelves.
+    requested: u16,
+    arrived: u16,
+}
+
+impl Prefetch {
+    pub fn new(qp: QpId, host: Ring, first: u16) -> Self {
+        Self { qp, host, ring: None, requested: first, arrived: first }
+    }
+
+    pub fn arrive(&mut self, count: u16) {
+        self.arrived = self.arrived.wrapping_add(count);
+    }
+
+    /// The request at the sender's cursor, if it is at hand.
+    pub fn current(&self, sender: &Sender, shelves: &Shelves) -> Option<Request> {
+        let entry = sender.cursor().entry;
+        (entry != self.arrived).then(|| shelves.get(self.qp, self.shelf(entry)))
+    }
+
+    /// Whether there are entries to fetch, and a place for them.
+    pub fn is_due(&self, sender: &Sender) -> bool {
+        let held = self.requested.wrapping_sub(sender.cursor().entry);
+        let most = if self.ring.is_some() { RING_ENTRIES - BATCH } else { 0 };
+        sender.is_running() && self.requested != sender.tail() && held <= most
+    }
+
+    /// Asks for the entries that are due.
+    pub fn fetch(&mut self, sender: &Sender, shelves: &mut Shelves) -> Fetch {
+        self.ring = self.ring.or_else(|| shelves.lend());
+        let most = if self.ring.is_some() { BATCH - self.requested % BATCH } else { 1 };
+        let (first, count) = (self.requested, most.min(sender.tail().wrapping_sub(self.requested)));
+        self.requested = first.wrapping_add(count);
+        Fetch { count, shelf: Some(self.shelf(first)), ..self.refetch(first) }
+    }
+
+    /// Asks again for an entry that the cursor has passed.
+    pub fn refetch(&self, entry: u16) -> Fetch {
+        Fetch { qp: self.qp, address: self.host.address_of(entry), count: 1, shelf: None }
+    }
+
+    /// Gives the ring back if the sender has no more use for it.
+    pub fn tidy(&mut self, sender: &Sender, shelves: &mut Shelves) {
+        if !sender.is_running() || [sender.cursor().entry, sender.tail()] == [self.requested; 2] {
+            self.release(shelves);
+        }
+    }
+
+    pub fn release(&mut self, shelves: &mut Shelves) {
+        if let Some(ring) = self.ring.take() {
+            shelves.take_back(ring);
+        }
+    }
+
+    fn shelf(&self, entry: u16) -> Shelf {
+        self.ring.map_or(Shelf::Own, |ring| Shelf::Ring(ring, entry))
+    }
+}

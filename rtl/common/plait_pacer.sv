@@ -1,0 +1,27 @@
+// A token bucket: `open_o` is set while everything charged has been paid for at the given rate.
+//
+// Latency: a charge shows in the next cycle. Throughput: one charge a cycle.
+module plait_pacer #(
+  // Bytes that an idle pacer saves up.
+  parameter int BURST = 128
+) (
+  input  logic        clk_i,
+  input  logic        rst_i,
+  // In 1/256 bytes a cycle.
+  input  logic [15:0] rate_i,
+  input  logic [13:0] bytes_i,
+  output logic        open_o
+);
+
+  // In 1/256 bytes, with the savings spent first: enough for 256 KB.
+  typedef logic [25:0] debt_t;
+
+  debt_t debt_q, debt_d;
+
+  assign debt_d = (debt_q > debt_t'(rate_i) ? debt_q - debt_t'(rate_i) : '0) + debt_t'({bytes_i, 8'b0});
+
+  always_ff @(posedge clk_i) debt_q <= rst_i ? '0 : debt_d;
+
+  assign open_o = debt_q <= debt_t'(256 * BURST);
+
+endmodule

@@ -1,0 +1,100 @@
+// Carries out write jobs: completions first, then placements. It moves a payload from its place in the
+// frame to the start of a beat.
+//
+// Latency: four cycles to the descriptor. Throughput: a word takes one cycle, and a payload one more
+// than it has beats.
+module plait_dma_writer
+  import plait_wire_pkg::*;
+  import plait_engine_pkg::*;
+(
+  input  logic         clk_i,
+  input  logic         rst_i,
+
+  input  logic         completion_i,
+  input  write_job_t   completion_job_i,
+  output logic         completion_room_o,
+  input  logic         placement_i,
+  input  write_job_t   placement_job_i,
+  output logic         placement_room_o,
+
+  output row_request_t rows_o,
+  input  row_t         row_i,
+
+  output logic         write_valid_o,
+  input  logic         write_ready_i,
+  output descriptor_t  write_o,
+  output logic         data_valid_o,
+  input  logic         data_ready_i,
+  output write_beat_t  data_o
+);
+
+  // Where a payload starts in its first row, in bits.
+  localparam int START = 8 * int'(len_t'(HEADER_BYTES - ROW_BYTES));
+  localparam int IMMEDIATE_START = 8 * int'(len_t'(IMMEDIATE_HEADER_BYTES - ROW_BYTES));
+
+  write_job_t completion, placement, job;
+  logic       completion_valid, placement_valid, write_room, data_room;
+  logic       start, has_payload, step, last, busy_q, immediate_q;
+  len_t       left_q;
+  fill_t      index_q, rows_q;
+  logic [3:0] unused;
+
+  plait_fifo #(.T(write_job_t), .DEPTH(4)) u_completions (
+    .clk_i, .rst_i, .push_i(completion_i), .item_i(completion_job_i), .room_o(completion_room_o),
+    .valid_o(completion_valid), .head_o(completion), .pop_i(start && completion_valid), .empty_o(unused[0])
+  );
+
+  plait_fifo #(.T(write_job_t), .DEPTH(4)) u_placements (
+    .clk_i, .rst_i, .push_i(placement_i), .item_i(placement_job_i), .room_o(placement_room_o),
+    .valid_o(placement_valid), .head_o(placement), .pop_i(start && !completion_valid), .empty_o(unused[1])
+  );
+
+  // ---- Read the rows
+
+  assign job         = completion_valid ? completion : placement;
+  assign start       = !busy_q && (completion_valid || placement_valid) && write_room && data_room;
+  assign has_payload = !job.is_word && job.descriptor.len != '0;
+  assign step        = busy_q && data_room;
+  assign last        = left_q <= ROW_BYTES;
+
+  assign rows_o = '{
+    read: start || step,
+    index: busy_q ? index_q : '0,
+    free: step && last ? rows_q : start && !has_payload ? job.rows : '0
+  };
+
+  always_ff @(posedge clk_i) begin
+    if (start) {busy_q, left_q, index_q, rows_q, immediate_q} <= {has_payload, job.descriptor.len, 7'd1, job.rows, job.immediate};
+    if (step) {busy_q, left_q, index_q} <= {!last, left_q - ROW_BYTES, index_q + 1'b1};
+    if (rst_i) busy_q <= 1'b0;
+  end
+
+  // ---- Make a beat of each two
+
+  logic        read_q, emit_q, is_word_q, last_q, shift_q;
+  logic [63:0] word_q;
+  fill_t       fill_q;
+  row_t        previous_q, shifted;
+
+  always_ff @(posedge clk_i) begin
+    if (read_q) previous_q <= row_i;
+    read_q <= rows_o.read;
+    emit_q <= !rst_i && (step || (start && job.is_word));
+    {is_word_q, word_q, shift_q} <= {!busy_q, job.word, immediate_q};
+    {last_q, fill_q} <= {!busy_q || last, beat_fill(left_q)};
+  end
+
+  assign shifted = row_t'(shift_q ? {row_i, previous_q} >> IMMEDIATE_START : {row_i, previous_q} >> START);
+
+  plait_fifo #(.T(write_beat_t), .DEPTH(8), .SLACK(1)) u_data (
+    .clk_i, .rst_i, .push_i(emit_q),
+    .item_i({is_word_q ? row_t'(word_q) : shifted & first_bytes(fill_q), last_q}), .room_o(data_room),
+    .valid_o(data_valid_o), .head_o(data_o), .pop_i(data_valid_o && data_ready_i), .empty_o(unused[2])
+  );
+
+  plait_fifo #(.T(descriptor_t), .DEPTH(4)) u_descriptors (
+    .clk_i, .rst_i, .push_i(start && job.descriptor.len != '0), .item_i(job.descriptor), .room_o(write_room),
+    .valid_o(write_valid_o), .head_o(write_o), .pop_i(write_valid_o && write_ready_i), .empty_o(unused[3])
+  );
+
+endmodule

@@ -1,0 +1,171 @@
+// Keeps each QP's next send entries at hand. It runs beside the sender's pipeline.
+//
+// A QP with work borrows a ring and fills it a batch at a time, ahead of its cursor. When every ring is
+// lent it makes do with its own place for one entry, so a QP never waits for another.
+//
+// s2 reads the entry at the cursor, s3 and s4 make the offer, s6 decides on a fetch.
+module plait_prefetch
+  import plait_wire_pkg::*;
+  import plait_transport_pkg::*;
+  import plait_engine_pkg::*;
+#(
+  parameter int QPS = 1024
+) (
+  input  logic       clk_i,
+  input  logic       rst_i,
+  input  pipe_t      pipe_i,
+  input  index_t     first_i,
+  input  ring_t      ring_i,
+
+  input  logic       shelve_i,
+  input  shelf_t     shelf_i,
+  input  request_t   request_i,
+
+  input  progress_t  s2_progress_i,
+  // Entries that have arrived; whether there is room for a fetch.
+  input  logic [3:0] s2_fetched_i,
+  input  logic       s2_may_fetch_i,
+  output logic       s4_at_hand_o,
+  output offer_t     s5_offer_o,
+  input  outcome_t   s6_outcome_i,
+
+  output logic       s7_fetch_valid_o,
+  output fetch_t     s7_fetch_o,
+  // A fetch had to be put off, so the QP needs another event.
+  output logic       s7_retry_o,
+  // Of the packet sent: its request, unless that is being fetched again, and its place and size.
+  output request_t   s7_request_o,
+  output logic       s7_refetched_o,
+  output logic [23:0] s7_offset_o,
+  output mtu_t       s7_mtu_o,
+  output offer_t     s7_offer_o
+);
+
+  typedef logic [$clog2(RINGS)-1:0] ring_number_t;
+
+  typedef struct packed {
+    ring_t        host;
+    logic         in_ring;
+    ring_number_t ring;
+    index_t       requested;  // The entries before this one have been asked for,
+    index_t       arrived;    // and those before this one are on their shelves
+  } state_t;
+
+  // What goes along from s3 to s6.
+  typedef struct packed {
+    state_t state;
+    logic   may_fetch;
+    mtu_t   mtu;
+    index_t unfetched;
+  } stage_t;
+
+  state_t      s2, s6_d;
+  stage_t      s3_q, s4_q, s5_q, s6_q;
+  request_t    s3_request, s4_request_q, s5_request_q, s6_request_q;
+  logic [31:0] s3_sent_q, s4_rest_q;
+  logic [3:0]  s6_batch_q;
+  offer_t      s6_offer_q;
+  logic        s3_at_hand_q, unused;
+
+  plait_qp_state #(.T(state_t), .QPS(QPS), .READ(1)) u_state (
+    .clk_i, .pipe_i, .state_o(s2), .state_i(s6_d),
+    .initial_i(state_t'{host: ring_i, in_ring: 1'b0, ring: '0, requested: first_i, arrived: first_i})
+  );
+
+  function automatic shelf_t shelf(logic in_ring, ring_number_t ring, index_t entry, qp_t qp);
+    return '{in_ring, ring, $clog2(RING_ENTRIES)'(entry % index_t'(RING_ENTRIES)), qp};
+  endfunction
+
+  plait_shelves #(.QPS(QPS)) u_shelves (
+    .clk_i, .write_i(shelve_i), .write_at_i(shelf_i), .request_i, .read_i(pipe_i.valid[2]),
+    .read_at_i(shelf(s2.in_ring, s2.ring, s2_progress_i.cursor.entry, pipe_i.qp[2])), .request_o(s3_request)
+  );
+
+  // ---- s2 to s5
+
+  index_t s5_to_boundary;
+
+  assign s5_to_boundary = index_t'(BATCH) - s5_q.state.requested % index_t'(BATCH);
+
+  always_ff @(posedge clk_i) begin
+    if (pipe_i.valid[2]) begin
+      s3_q               <= '{s2, s2_may_fetch_i, s2_progress_i.mtu, s2_progress_i.tail - s2.requested};
+      s3_q.state.arrived <= s2.arrived + index_t'(s2_fetched_i);
+      s3_at_hand_q       <= s2.arrived != s2_progress_i.cursor.entry;
+      s3_sent_q          <= {s2_progress_i.cursor.packet << s2_progress_i.mtu, 8'b0};
+    end
+    if (pipe_i.valid[3]) begin
+      {s4_q, s4_request_q, s4_at_hand_o} <= {s3_q, s3_request, s3_at_hand_q};
+      s4_rest_q <= s3_request.length - s3_sent_q;
+    end
+    if (pipe_i.valid[4]) begin
+      {s5_q, s5_request_q} <= {s4_q, s4_request_q};
+      if (s4_rest_q <= 32'(mtu_bytes(s4_q.mtu))) s5_offer_o <= '{payload: len_t'(s4_rest_q), last: 1'b1};
+      else s5_offer_o <= '{payload: mtu_bytes(s4_q.mtu), last: 1'b0};
+    end
+    if (pipe_i.valid[5]) begin
+      {s6_q, s6_request_q, s6_offer_q} <= {s5_q, s5_request_q, s5_offer_o};
+      s6_batch_q <= 4'(s5_q.unfetched < s5_to_boundary ? s5_q.unfetched : s5_to_boundary);
+    end
+  end
+
+  // ---- s6
+
+  logic [RINGS-1:0] free_q;
+  ring_number_t     first_free;
+  logic             s6_bare, s6_wants, s6_fetches, s6_borrows, s6_returns, s6_refetches;
+  logic [3:0]       s6_count;
+  logic [63:0]      s7_base_q, s7_from_base_q;
+  fetch_t           s7_fetch_q;
+
+  always_comb begin
+    first_free = '0;
+    for (int ring = RINGS - 1; ring >= 0; ring--) if (free_q[ring]) first_free = ring_number_t'(ring);
+  end
+
+  assign s6_bare = s6_q.state.requested == s6_outcome_i.entry;
+  assign s6_wants = s6_outcome_i.running && s6_batch_q != '0
+      && (s6_q.state.in_ring ? s6_q.state.requested - s6_outcome_i.entry <= index_t'(RING_ENTRIES - BATCH) : s6_bare);
+  // An event makes one fetch at most, and a resend may need it.
+  assign s6_fetches   = s6_wants && s6_q.may_fetch && !s6_outcome_i.resend;
+  assign s6_refetches = s6_outcome_i.resend && s6_outcome_i.position.entry != s6_outcome_i.entry;
+  assign s6_borrows   = s6_fetches && !s6_q.state.in_ring && free_q != '0;
+  assign s6_count     = s6_q.state.in_ring || free_q != '0 ? s6_batch_q : 4'd1;
+  assign s6_returns = s6_outcome_i.connected && s6_q.state.in_ring
+      && (!s6_outcome_i.running || (s6_bare && s6_batch_q == '0));
+  assign unused = ^s6_q.unfetched;
+
+  always_comb begin
+    s6_d = s6_q.state;
+    if (s6_fetches) s6_d.requested += index_t'(s6_count);
+    if (s6_borrows) {s6_d.in_ring, s6_d.ring} = {1'b1, first_free};
+    if (s6_returns) s6_d.in_ring = 1'b0;
+  end
+
+  always_ff @(posedge clk_i) begin
+    s7_fetch_valid_o <= pipe_i.valid[6] && (s6_fetches || s6_refetches);
+    if (pipe_i.valid[6]) begin
+      if (s6_borrows) free_q[first_free] <= 1'b0;
+      if (s6_returns) free_q[s6_q.state.ring] <= 1'b1;
+      s7_retry_o <= s6_wants && !s6_fetches;
+      s7_base_q  <= s6_q.state.host.base;
+      s7_from_base_q <= ring_offset(
+          s6_q.state.host.log_size, s6_outcome_i.resend ? s6_outcome_i.position.entry : s6_q.state.requested);
+      s7_fetch_q <= '{
+        address: '0,
+        count: s6_outcome_i.resend ? 4'd1 : s6_count,
+        for_resend: s6_outcome_i.resend,
+        shelf: shelf(s6_d.in_ring, s6_d.ring, s6_q.state.requested, pipe_i.qp[6])
+      };
+      {s7_request_o, s7_refetched_o, s7_mtu_o, s7_offer_o} <= {s6_request_q, s6_refetches, s6_q.mtu, s6_offer_q};
+      s7_offset_o <= s6_outcome_i.position.packet << s6_q.mtu;
+    end
+    if (rst_i) {s7_fetch_valid_o, free_q} <= {1'b0, {RINGS{1'b1}}};
+  end
+
+  always_comb begin
+    s7_fetch_o         = s7_fetch_q;
+    s7_fetch_o.address = s7_base_q + s7_from_base_q;
+  end
+
+endmodule

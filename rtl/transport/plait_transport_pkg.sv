@@ -1,0 +1,232 @@
+// Types that the sender's and the receiver's pipelines share with their parts.
+//
+// Both pipelines have stages s0 to s7, one cycle each. A QP's state is read in s0 or later and written
+// back by s6, so two events of one QP must enter at least seven cycles apart. A port or register named
+// `s3_...` belongs to the event in s3.
+package plait_transport_pkg;
+  import plait_wire_pkg::*;
+  import plait_regs_pkg::*;
+
+  localparam int STAGES = 8;
+  localparam int LAST_WRITE = 6;
+
+  typedef logic [12:0] qp_t;
+  // An index in a send or receive ring.
+  typedef logic [15:0] index_t;
+  // A number of PSNs, up to the largest span.
+  typedef logic [9:0] count_t;
+  typedef logic [17:0] rtt_t;
+  typedef logic [22:0] timer_t;
+
+  localparam rtt_t MAX_RTT = '1;
+
+  // After reset, each table is cleared one entry a cycle.
+  typedef struct packed {
+    logic valid;
+    qp_t  index;
+  } wipe_t;
+
+  // Which QP is in each stage.
+  typedef struct packed {
+    wipe_t             wipe;
+    logic [STAGES-1:0] valid;
+    logic [STAGES-1:0] connect;  // The QP starts afresh; known from s2
+    qp_t [STAGES-1:0]  qp;
+  } pipe_t;
+
+  typedef struct packed {
+    logic [63:0] base;
+    logic [3:0]  log_size;
+  } ring_t;
+
+  // The arguments of the CONNECT and CAP_SLOT commands. They stand still while a command runs.
+  typedef struct packed {
+    logic [7:0]  epoch;
+    psn_t        send_psn;
+    psn_t        receive_psn;
+    ring_t       send_ring;
+    ring_t       receive_ring;
+    logic [15:0] send_cq;
+    logic [15:0] receive_cq;
+    mtu_t        mtu;
+    count_t      bitmap;
+    count_t      span;
+    rtt_t        base_rtt;
+    logic [11:0] packet_time;
+    count_t      window;
+    timer_t      timeout;
+    logic [2:0]  retry_limit;
+    logic [19:0] rnr_delay;
+    logic [2:0]  rnr_limit;
+    logic [13:0] seed;
+    logic [3:0]  cap_slot;
+    logic [15:0] cap_gap;
+  } settings_t;
+
+  typedef enum logic [3:0] {
+    EVENT_POSTED,
+    EVENT_CONNECT,
+    EVENT_RESET,
+    EVENT_FLUSH,
+    EVENT_CAP,
+    EVENT_PACKET,  // Feedback for a sender; data or a probe for a receiver
+    EVENT_TURN,
+    EVENT_TIMER,
+    EVENT_FAULT,
+    EVENT_FETCHED
+  } event_e;
+
+  typedef struct packed {
+    logic [7:0] epoch;
+    label_t     label;
+    feedback_t  feedback;
+  } answer_t;
+
+  typedef struct packed {
+    event_e  kind;
+    qp_t     qp;
+    ticks_t  now;
+    index_t  tail;    // Of EVENT_POSTED
+    answer_t answer;  // Of EVENT_PACKET; EVENT_FAULT uses its PSN and status
+  } sender_event_t;
+
+  typedef struct packed {
+    logic [7:0] epoch;
+    label_t     label;
+    logic       marked;
+    logic       probe;
+    logic       immediate;
+    write_t     write;
+    len_t       payload;
+  } arrival_t;
+
+  typedef struct packed {
+    event_e   kind;
+    qp_t      qp;
+    index_t   tail;
+    arrival_t arrival;
+  } receiver_event_t;
+
+  // A packet's place in the send ring.
+  typedef struct packed {
+    index_t      entry;
+    logic [23:0] packet;
+  } position_t;
+
+  // Where a sender is in its ring.
+  typedef struct packed {
+    position_t cursor;  // The first packet that has never been sent
+    index_t    tail;
+    mtu_t      mtu;
+  } progress_t;
+
+  // The packet at the cursor.
+  typedef struct packed {
+    len_t payload;
+    logic last;
+  } offer_t;
+
+  // What a turn sends; at most one is set.
+  typedef struct packed {
+    logic probe;
+    logic resend;
+    logic fresh;
+  } send_t;
+
+  // What an event has done to a sender's place in its ring.
+  typedef struct packed {
+    logic      connected;  // Before the event
+    logic      running;    // After it
+    logic      resend;
+    position_t position;   // Of the packet sent
+    index_t    entry;      // Of the cursor
+  } outcome_t;
+
+  // One feedback's measurements, beside the QP's averages from before it.
+  typedef struct packed {
+    rtt_t age;
+    rtt_t delay;
+    rtt_t mean;
+    rtt_t base;
+    logic marked;
+    logic probe;
+  } sample_t;
+
+  // What feedback allows. All is zero for any other event.
+  typedef struct packed {
+    logic current;
+    logic links_trusted;
+    logic round_over;
+  } evidence_t;
+
+  // What the scoreboard makes of an event, before it acts.
+  typedef struct packed {
+    logic   accepted;     // It is feedback, and names only PSNs that were sent
+    logic   outstanding;  // The PSN that it names is outstanding,
+    logic   oldest;       // and the cumulative PSN has reached it
+    count_t advance;
+    count_t flying;
+    logic   busy;         // Something is outstanding
+    logic   lost;         // Something is lost
+    logic   span_full;
+    count_t send_at;      // The first lost PSN, or else the next, from the cumulative one
+  } survey_t;
+
+  // Ring entries that are finished: all that were not, up to `end_index`.
+  typedef struct packed {
+    logic        valid;
+    logic [15:0] cq;
+    index_t      end_index;
+    status_e     status;
+  } completed_t;
+
+  typedef struct packed {
+    logic repair;
+    logic fresh;
+  } turns_t;
+
+  typedef struct packed {
+    logic   valid;
+    timer_t ticks;
+  } wake_t;
+
+  // What a sender asks for after an event.
+  typedef struct packed {
+    send_t      send;
+    label_t     label;
+    completed_t completed;
+    turns_t     turns;
+    counts_t    counts;
+  } actions_t;
+
+  // What a receiver makes of an event.
+  typedef struct packed {
+    logic        reply;
+    logic        place;
+    logic        lost;  // The back-link's PSN never arrived
+    feedback_t   feedback;
+    logic [63:0] entry_address;
+    completed_t  completed;
+    counts_t     counts;
+  } verdict_t;
+
+  typedef enum logic [1:0] {
+    STANDING_PLACED,
+    STANDING_MISSING,
+    STANDING_BEYOND
+  } standing_e;
+
+  // Whether the QP may enter the pipeline in this cycle.
+  function automatic logic may_enter(logic [STAGES-1:0] valid, qp_t [STAGES-1:0] inside_qp, qp_t qp);
+    for (int stage = 0; stage < LAST_WRITE; stage++) begin
+      if (valid[stage] && inside_qp[stage] == qp) return 1'b0;
+    end
+    return 1'b1;
+  endfunction
+
+  // Bytes from the start of a ring to one of its 64-byte entries.
+  function automatic logic [63:0] ring_offset(logic [3:0] log_size, index_t index);
+    return {42'b0, index & ~(~index_t'(0) << log_size), 6'b0};
+  endfunction
+
+endpackage

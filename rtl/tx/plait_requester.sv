@@ -1,0 +1,149 @@
+// Decides what every QP sends, and when: the sender with its scheduler, its timers and its send entries.
+//
+// Turns are given no faster than the link carries their packets and this NIC's feedback, so a packet
+// leaves soon after it is decided.
+//
+// Latency: ten cycles from an event to its job. Throughput: one packet in three cycles, and one in ten
+// for the same QP.
+module plait_requester
+  import plait_wire_pkg::*;
+  import plait_regs_pkg::*;
+  import plait_transport_pkg::*;
+  import plait_engine_pkg::*;
+#(
+  parameter int QPS    = 1024,
+  parameter int BITMAP = 256,
+  parameter int SLOTS  = 16
+) (
+  input  logic             clk_i,
+  input  logic             rst_i,
+  input  wipe_t            wipe_i,
+  input  settings_t        settings_i,
+  input  ticks_t           now_i,
+  input  logic [15:0]      line_rate_i,
+  input  logic             hold_transmit_i,
+  input  logic             hold_receive_i,
+
+  input  logic             order_i,
+  input  order_t           order_item_i,
+  output logic             order_room_o,
+  input  logic             fault_i,
+  input  fault_t           fault_item_i,
+  output logic             fault_room_o,
+  input  logic             answer_i,
+  input  incoming_answer_t answer_item_i,
+  output logic             answer_room_o,
+  input  logic             feedback_sent_i,
+
+  input  logic             read_room_i,
+  output logic             read_o,
+  output descriptor_t      descriptor_o,
+  input  read_beat_t       read_beat_i,
+
+  input  logic             job_room_i,
+  output logic             job_valid_o,
+  output job_t             job_o,
+  output logic             refetched_o,
+  output request_t         refetched_request_o,
+  input  logic             completion_room_i,
+  output logic             completion_valid_o,
+  output completion_t      completion_o,
+  // The QP named in `job_o` has connected.
+  output logic             connected_o,
+
+  output counts_t          counts_o,
+  output logic             orders_idle_o,
+  output logic             idle_o
+);
+
+  pipe_t         pipe;
+  sender_event_t next_event;
+  progress_t     s2_progress;
+  offer_t        s5_offer, s7_offer;
+  outcome_t      s6_outcome;
+  actions_t      s7_actions;
+  wake_t         s7_wake;
+  ticks_t        s7_now;
+  fetch_t        s7_fetch;
+  fetched_t      fetched_item;
+  shelf_t        shelf;
+  qp_t           timer_qp;
+  len_t          s7_bytes;
+  logic [3:0]    announced, s2_fetched;
+  logic          next_valid, may_fetch, s2_may_fetch, s4_at_hand, s7_fetch_valid, s7_retry, paid;
+  logic          fetch_room, fetched, fetched_room, shelve, timer, scheduler_idle, fetcher_idle, unused;
+
+  assign may_fetch = fetch_room && !hold_transmit_i;
+
+  plait_scheduler #(.QPS(QPS)) u_scheduler (
+    .clk_i, .rst_i, .pipe_i(pipe), .now_i,
+    .order_i, .order_item_i, .order_room_o, .fault_i, .fault_item_i, .fault_room_o,
+    .fetched_i(fetched), .fetched_item_i(fetched_item), .fetched_room_o(fetched_room),
+    .answer_i, .answer_item_i, .answer_room_o, .timer_i(timer), .timer_qp_i(timer_qp),
+    .s7_wanted_i({s7_actions.turns.repair, s7_actions.turns.fresh || s7_retry}),
+    .allow_i(completion_room_i && !wipe_i.valid), .allow_answer_i(!hold_receive_i),
+    .allow_turn_i(paid && job_room_i && may_fetch),
+    .valid_o(next_valid), .event_o(next_event), .fetched_o(announced),
+    .orders_idle_o, .transmit_idle_o(scheduler_idle)
+  );
+
+  plait_sender #(.QPS(QPS), .BITMAP(BITMAP), .SLOTS(SLOTS)) u_sender (
+    .clk_i, .rst_i, .wipe_i, .settings_i, .valid_i(next_valid), .event_i(next_event), .pipe_o(pipe),
+    .s2_progress_o(s2_progress), .s4_at_hand_i(s4_at_hand), .s5_offer_i(s5_offer), .s6_outcome_o(s6_outcome),
+    .s7_actions_o(s7_actions), .s7_wake_o(s7_wake), .s7_now_o(s7_now)
+  );
+
+  plait_conveyor #(.T(logic [4:0]), .CYCLES(3)) u_to_prefetch (
+    .clk_i, .rst_i, .valid_i(next_valid), .item_i({announced, may_fetch}),
+    .valid_o(unused), .item_o({s2_fetched, s2_may_fetch})
+  );
+
+  plait_prefetch #(.QPS(QPS)) u_prefetch (
+    .clk_i, .rst_i, .pipe_i(pipe), .first_i(index_t'(settings_i.send_psn)), .ring_i(settings_i.send_ring),
+    .shelve_i(shelve), .shelf_i(shelf), .request_i(refetched_request_o),
+    .s2_progress_i(s2_progress), .s2_fetched_i(s2_fetched), .s2_may_fetch_i(s2_may_fetch),
+    .s4_at_hand_o(s4_at_hand), .s5_offer_o(s5_offer), .s6_outcome_i(s6_outcome),
+    .s7_fetch_valid_o(s7_fetch_valid), .s7_fetch_o(s7_fetch), .s7_retry_o(s7_retry),
+    .s7_request_o(job_o.request), .s7_refetched_o(job_o.refetched), .s7_offset_o(job_o.offset),
+    .s7_mtu_o(job_o.mtu), .s7_offer_o(s7_offer)
+  );
+
+  plait_fetcher u_fetcher (
+    .clk_i, .rst_i, .push_i(s7_fetch_valid), .fetch_i(s7_fetch), .room_o(fetch_room),
+    .read_room_i, .read_o, .descriptor_o, .beat_i(read_beat_i),
+    .request_o(refetched_request_o), .shelve_o(shelve), .shelf_o(shelf), .refetched_o,
+    .fetched_room_i(fetched_room), .fetched_o(fetched), .fetched_item_o(fetched_item), .idle_o(fetcher_idle)
+  );
+
+  plait_alarms #(.QPS(QPS)) u_alarms (
+    .clk_i, .rst_i, .wipe_i, .now_i, .set_i(pipe.valid[7]), .connect_i(connected_o), .qp_i(pipe.qp[7]),
+    .from_i(s7_now), .wake_i(s7_wake), .due_o(timer), .due_qp_o(timer_qp)
+  );
+
+  // A resend's length is not known yet, and counts as full.
+  always_comb begin
+    s7_bytes = '0;
+    if (s7_actions.send.probe) s7_bytes = DATA_OVERHEAD;
+    if (s7_actions.send.resend) s7_bytes = DATA_OVERHEAD + mtu_bytes(job_o.mtu);
+    if (s7_actions.send.fresh) s7_bytes = LINE_OVERHEAD + frame_bytes(job_o.request.has_immediate && s7_offer.last, s7_offer.payload);
+  end
+
+  logic [13:0] charge_q;
+
+  always_ff @(posedge clk_i) begin
+    charge_q <= rst_i ? '0 : 14'(s7_bytes) + (feedback_sent_i ? 14'(DATA_OVERHEAD) : '0);
+  end
+
+  plait_pacer #(.BURST(2048)) u_pacer (.clk_i, .rst_i, .rate_i(line_rate_i), .bytes_i(charge_q), .open_o(paid));
+
+  assign job_valid_o        = s7_actions.send != '0;
+  assign job_o.qp           = pipe.qp[7];
+  assign job_o.label        = s7_actions.label;
+  assign job_o.probe        = s7_actions.send.probe;
+  assign completion_valid_o = s7_actions.completed.valid;
+  assign completion_o = '{pipe.qp[7], s7_actions.completed.cq, s7_actions.completed.end_index, s7_actions.completed.status};
+  assign connected_o        = pipe.connect[7];
+  assign counts_o           = s7_actions.counts;
+  assign idle_o             = scheduler_idle && fetcher_idle;
+
+endmodule

@@ -1,0 +1,145 @@
+// Queues the sender's events, and picks one a cycle whose QP is not already in the pipeline.
+//
+// In order of priority: the host's orders, faults, fetched entries, feedback, turns for repair, turns
+// for new data, and timers. Turns are at least three cycles apart.
+//
+// Latency: two cycles through a queue. Throughput: one event a cycle.
+module plait_scheduler
+  import plait_wire_pkg::*;
+  import plait_transport_pkg::*;
+  import plait_engine_pkg::*;
+#(
+  parameter int QPS = 1024
+) (
+  input  logic             clk_i,
+  input  logic             rst_i,
+  input  pipe_t            pipe_i,
+  input  ticks_t           now_i,
+
+  input  logic             order_i,
+  input  order_t           order_item_i,
+  output logic             order_room_o,
+  input  logic             fault_i,
+  input  fault_t           fault_item_i,
+  output logic             fault_room_o,
+  input  logic             fetched_i,
+  input  fetched_t         fetched_item_i,
+  output logic             fetched_room_o,
+  input  logic             answer_i,
+  input  incoming_answer_t answer_item_i,
+  output logic             answer_room_o,
+  input  logic             timer_i,
+  input  qp_t              timer_qp_i,
+  input  turns_t           s7_wanted_i,
+
+  input  logic             allow_i,
+  input  logic             allow_answer_i,
+  input  logic             allow_turn_i,
+
+  output logic             valid_o,
+  output sender_event_t    event_o,
+  // Entries that this event announces.
+  output logic [3:0]       fetched_o,
+
+  output logic             orders_idle_o,
+  output logic             transmit_idle_o
+);
+
+  typedef enum logic [2:0] {
+    ORDER,
+    FAULT,
+    FETCHED,
+    ANSWER,
+    REPAIR,
+    FRESH,
+    TIMER
+  } source_e;
+
+  localparam int SOURCES = 7;
+
+  typedef logic [SOURCES-1:0] sources_t;
+
+  order_t           order;
+  fault_t           fault;
+  fetched_t         fetched;
+  incoming_answer_t answer;
+  qp_t              timer_qp, repair_qp, fresh_qp, qps[SOURCES];
+  sources_t         waiting, allowed, ready, chosen;
+  turns_t           s7_served;
+  logic             no_faults, none_fetched, timer_room, turn_allowed;
+  logic [1:0]       recent_turns_q;
+  logic [2:0]       unused;
+
+  plait_fifo #(.T(order_t), .DEPTH(16)) u_orders (
+    .clk_i, .rst_i, .push_i(order_i), .item_i(order_item_i), .room_o(order_room_o),
+    .valid_o(waiting[ORDER]), .head_o(order), .pop_i(chosen[ORDER]), .empty_o(orders_idle_o)
+  );
+
+  plait_fifo #(.T(fault_t), .DEPTH(8)) u_faults (
+    .clk_i, .rst_i, .push_i(fault_i), .item_i(fault_item_i), .room_o(fault_room_o),
+    .valid_o(waiting[FAULT]), .head_o(fault), .pop_i(chosen[FAULT]), .empty_o(no_faults)
+  );
+
+  plait_fifo #(.T(fetched_t), .DEPTH(8), .SLACK(1)) u_fetched (
+    .clk_i, .rst_i, .push_i(fetched_i), .item_i(fetched_item_i), .room_o(fetched_room_o),
+    .valid_o(waiting[FETCHED]), .head_o(fetched), .pop_i(chosen[FETCHED]), .empty_o(none_fetched)
+  );
+
+  plait_fifo #(.T(incoming_answer_t), .DEPTH(128)) u_answers (
+    .clk_i, .rst_i, .push_i(answer_i), .item_i(answer_item_i), .room_o(answer_room_o),
+    .valid_o(waiting[ANSWER]), .head_o(answer), .pop_i(chosen[ANSWER]), .empty_o(unused[0])
+  );
+
+  plait_turns #(.QPS(QPS)) u_turns (
+    .clk_i, .rst_i, .pipe_i, .s7_served_i(s7_served), .s7_wanted_i,
+    .valid_o({waiting[REPAIR], waiting[FRESH]}), .repair_qp_o(repair_qp), .fresh_qp_o(fresh_qp),
+    .pop_i({chosen[REPAIR], chosen[FRESH]})
+  );
+
+  plait_fifo #(.T(qp_t), .DEPTH(4)) u_timers (
+    .clk_i, .rst_i, .push_i(timer_i && timer_room), .item_i(timer_qp_i), .room_o(timer_room),
+    .valid_o(waiting[TIMER]), .head_o(timer_qp), .pop_i(chosen[TIMER]), .empty_o(unused[1])
+  );
+
+  plait_conveyor #(.T(turns_t), .CYCLES(STAGES)) u_served (
+    .clk_i, .rst_i, .valid_i(valid_o), .item_i({chosen[REPAIR], chosen[FRESH]}),
+    .valid_o(unused[2]), .item_o(s7_served)
+  );
+
+  assign qps             = '{order.qp, fault.qp, fetched.qp, answer.qp, repair_qp, fresh_qp, timer_qp};
+  assign turn_allowed    = allow_turn_i && recent_turns_q == '0;
+  assign transmit_idle_o = no_faults && none_fetched;
+
+  always_comb begin
+    allowed = '1;
+    {allowed[ANSWER], allowed[REPAIR], allowed[FRESH]} = {allow_answer_i, turn_allowed, turn_allowed};
+    {ready, chosen} = '0;
+    for (int source = 0; source < SOURCES; source++) begin
+      if (allow_i && waiting[source] && allowed[source]) begin
+        chosen[source] = ready == '0;
+        ready[source]  = may_enter(pipe_i.valid, pipe_i.qp, qps[source]);
+        chosen[source] &= ready[source];
+      end
+    end
+  end
+
+  assign valid_o   = ready != '0;
+  assign fetched_o = chosen[FETCHED] ? fetched.count : '0;
+
+  always_comb begin
+    event_o = '{kind: EVENT_TURN, qp: '0, now: now_i, tail: order.tail, answer: answer.answer};
+    for (int source = 0; source < SOURCES; source++) if (chosen[source]) event_o.qp |= qps[source];
+    if (chosen[ORDER]) event_o.kind = order.kind;
+    if (chosen[FETCHED]) event_o.kind = EVENT_FETCHED;
+    if (chosen[ANSWER]) event_o.kind = EVENT_PACKET;
+    if (chosen[TIMER]) event_o.kind = EVENT_TIMER;
+    if (chosen[FAULT]) begin
+      event_o.kind                   = EVENT_FAULT;
+      event_o.answer.label.psn       = fault.psn;
+      event_o.answer.feedback.status = fault.status;
+    end
+  end
+
+  always_ff @(posedge clk_i) recent_turns_q <= rst_i ? '0 : {recent_turns_q[0], chosen[REPAIR] || chosen[FRESH]};
+
+endmodule
