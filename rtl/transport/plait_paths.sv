@@ -161,7 +161,8 @@ module plait_paths
       good: !late && (!sample.marked || delay <= mean),
       bad: late || (sample.marked && delay > mean + base / 4),
       hopeless: late || delay > mean + base + base / 2,
-      fails_trial: delay > mean + base / 16
+      // A marked probe passes. If every path is congested, redrawing would only flood them with probes.
+      fails_trial: !sample.marked && delay > mean + base / 16
     };
   endfunction
 

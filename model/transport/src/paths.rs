@@ -173,7 +173,11 @@ impl Paths {
             self.owed &= !bit;
         }
         let mut judgement = if self.trial & bit != 0 {
-            Judgement { cut: false, replaced: sample.delay > sample.mean + sample.base / 16 }
+            // A marked probe passes. If every path is congested, redrawing would only flood them with probes.
+            Judgement {
+                cut: false,
+                replaced: !sample.marked && sample.delay > sample.mean + sample.base / 16,
+            }
         } else if sample.probe {
             Judgement::default()
         } else {

@@ -35,7 +35,7 @@ impl Prefetch {
     /// The request at the sender's cursor, if it is at hand.
     pub fn current(&self, sender: &Sender, shelves: &Shelves) -> Option<Request> {
         let entry = sender.cursor().entry;
-        (entry != self.arrived).then(|| shelves.get(self.qp, self.shelf(entry)))
+        (sender.is_running() && entry != self.arrived).then(|| shelves.get(self.qp, self.shelf(entry)))
     }
 
     /// Whether there are entries to fetch, and a place for them.
