@@ -18,6 +18,8 @@ const CONNECTIONS: usize = 2;
 const FIRST_PSN: u32 = 0xff_fff8;
 /// Bytes in the longest header.
 const HEADER: usize = 90;
+/// 8 Gb/s. A reset waits for frames to leave, which takes ever longer as the line rate nears zero.
+const LEAST_LINE_RATE: u32 = 1024;
 
 #[derive(Clone, Debug)]
 enum Action {
@@ -131,6 +133,8 @@ impl Victim {
     }
 
     fn write(&self, nic: usize, address: u16, value: u32) -> Done {
+        let is_rate = address == Register::LineRate.address();
+        let value = if is_rate { (value & Register::LineRate.max()).max(LEAST_LINE_RATE) } else { value };
         Ok(self.system.rig().host(nic).write(address, value).map_err(Error::Bus)?)
     }
 
@@ -202,8 +206,9 @@ fn fuzz(cases: u32, mischief: impl Strategy<Value = Action>, expected: &[Counter
         ..setup()
     });
     let test = |case: &(Setup, _)| try_on_rig(&case.0, |rig| play(rig, case));
-    if let Some(case @ (setup, _)) = &smallest_failure(cases, (setups, actions(mischief)), test) {
-        println!("the smallest failing case: {case:?}");
+    if let Some(case @ (setup, actions)) = &smallest_failure(cases, (setups, actions(mischief)), test) {
+        println!("the smallest failing case, with seed {} and stall {}:", setup.seed, setup.stall);
+        actions.iter().for_each(|(nic, action)| println!("  NIC {nic}: {action:?}"));
         on_rig(setup, |rig| play(rig, case));
         panic!("the failure did not repeat");
     }
