@@ -1,0 +1,67 @@
+//! The structs of the RTL's packages that several units use, made from the model's values.
+
+use plait_transport::Completed;
+use plait_wire::host::CounterSet;
+use plait_wire::{Feedback, Psn, Stamp, Write};
+
+use super::{Fields, fields};
+
+pub fn label(psn: Psn, stamp: Stamp, link: Option<Psn>) -> Fields {
+    fields()
+        .with("psn", 24, psn.get())
+        .with("slot", 4, stamp.slot)
+        .with("port", 16, stamp.port)
+        .with("sent", 24, stamp.sent.get())
+        .with("held", 16, stamp.held)
+        .with("resend", 1, stamp.resend)
+        .with("link.valid", 1, link.is_some())
+        .maybe("link.distance", 16, link.map(|link| psn.ahead_of(link) as u16))
+}
+
+pub fn write(write: Write) -> Fields {
+    fields()
+        .with("offset", 24, write.offset / 256)
+        .with("address", 64, write.address)
+        .with("key", 32, write.key)
+        .with("length", 32, write.length)
+        .maybe("immediate", 32, write.immediate.map(|immediate| immediate.value))
+        .any("reserved", 16)
+        .maybe("entry", 16, write.immediate.map(|immediate| immediate.entry))
+}
+
+pub fn feedback(feedback: Feedback) -> Fields {
+    fields()
+        .with("cumulative", 24, feedback.cumulative.get())
+        .with("received", 64, feedback.received)
+        .with("lag", 16, feedback.lag)
+        .with("status", 8, feedback.status as u8)
+        .with("marked", 1, feedback.marked)
+        .with("duplicate", 1, feedback.duplicate)
+        .with("overflow", 1, feedback.overflow)
+        .with("reserved", 3, 0u8)
+        .with("size", 2, feedback.size as u8)
+}
+
+/// A data packet, or with no `write` a probe.
+pub fn arrival(epoch: u8, label: Fields, marked: bool, write: Option<Write>, payload: u32) -> Fields {
+    fields()
+        .with("epoch", 8, epoch)
+        .and(label)
+        .with("marked", 1, marked)
+        .with("probe", 1, write.is_none())
+        .with("has immediate", 1, write.is_some_and(|write| write.immediate.is_some()))
+        .and(self::write(write.unwrap_or_default()).only_if(write.is_some()))
+        .with("payload", 13, payload)
+}
+
+pub fn completed(completed: Option<Completed>, cq: u16) -> Fields {
+    fields()
+        .with("completed", 1, completed.is_some())
+        .maybe("cq", 16, completed.map(|_| cq))
+        .maybe("end_index", 16, completed.map(|completed| completed.end))
+        .maybe("completed.status", 4, completed.map(|completed| completed.status as u8))
+}
+
+pub fn counts(counters: CounterSet) -> Fields {
+    fields().with("counts", plait_wire::host::Counter::ALL.len(), counters.bits())
+}
