@@ -238,7 +238,8 @@ module plait_engine
     .clk_i, .rst_i, .push_i(placement_valid), .placement_i(placement), .room_o(placement_room),
     .job_room_i(placement_job_room), .job_valid_o(placement_job_valid), .job_o(placement_job),
     .status_i(write_status),
-    .valid_o(sequel_valid), .sequel_o(sequel), .error_o(sequel_error), .pop_i(sequel_pop), .idle_o(placer_idle)
+    .valid_o(sequel_valid), .sequel_o(sequel), .error_o(sequel_error), .pop_i(sequel_pop),
+    .idle_o(placer_idle)
   );
 
   plait_acknowledger #(.QPS(QPS)) u_acknowledger (

@@ -35,8 +35,7 @@ module plait_fifo #(
   logic     refill;
 
   // The head holds one item, so the memory is never full and equal pointers mean that it is empty.
-  assign refill  = write_q != read_q && (!valid_o || pop_i);
-  assign empty_o = level_q == '0;
+  assign refill = write_q != read_q && (!valid_o || pop_i);
 
   always_ff @(posedge clk_i) begin
     if (push_i) write_q <= write_q + 1'b1;
@@ -45,13 +44,15 @@ module plait_fifo #(
     if (push_i && !pop_i) begin
       level_q <= level_q + 1'b1;
       room_o  <= level_q < level_t'(DEPTH - SLACK - 1);
+      empty_o <= 1'b0;
     end else if (pop_i && !push_i) begin
       level_q <= level_q - 1'b1;
       room_o  <= level_q < level_t'(DEPTH - SLACK + 1);
+      empty_o <= level_q == level_t'(1);
     end
     if (rst_i) begin
       {write_q, read_q, level_q, valid_o} <= '0;
-      room_o <= 1'b1;
+      {room_o, empty_o} <= '1;
     end
   end
 

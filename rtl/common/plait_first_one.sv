@@ -1,4 +1,4 @@
-// Finds the lowest set bit, by a tree of two-way choices.
+// Finds the lowest set bit, by searching every group of 16 and taking the first that has one.
 //
 // Latency: one cycle. Throughput: one search a cycle.
 module plait_first_one
@@ -13,23 +13,15 @@ module plait_first_one
   output count_t           index_o
 );
 
-  localparam int LEVELS = $clog2(WIDTH);
+  localparam int GROUP = 16, GROUPS = WIDTH / GROUP;
 
-  // Each level doubles the groups. The bit at the start of a group speaks for it, in `found` and in each
-  // bit of `index`; synthesis removes the others.
-  function automatic count_t search(logic [WIDTH-1:0] bits);
-    logic [WIDTH-1:0] found = bits;
-    logic [WIDTH-1:0] index[LEVELS];
-    count_t           answer = '0;
-    for (int level = 0; level < LEVELS; level++) begin
-      for (int lower = 0; lower < level; lower++) begin
-        index[lower] = found & index[lower] | ~found & index[lower] >> (1 << level);
-      end
-      index[level] = ~found;
-      found |= found >> (1 << level);
-    end
-    for (int level = 0; level < LEVELS; level++) answer[level] = index[level][0];
-    return found[0] ? answer : count_t'(WIDTH);
+  function automatic count_t search(logic [GROUPS-1:0][GROUP-1:0] groups);
+    logic [31:0] found = '0, first;
+    logic [3:0]  place = '0;
+    for (int at = 0; at < GROUPS; at++) found[at] = groups[at] != '0;
+    first = lowest_only(found);
+    for (int at = 0; at < GROUPS; at++) place |= first[at] ? 4'(lowest(32'(groups[at]))) : '0;
+    return found != '0 ? count_t'({lowest(found), place}) : count_t'(WIDTH);
   endfunction
 
   always_ff @(posedge clk_i) if (valid_i) index_o <= search(bits_i);

@@ -53,7 +53,8 @@ module plait_icrc
   function automatic row_t ones_in_first_beat();
     header_t ones = '0;
     ones.source_mac[15:0] = '1;
-    {ones.ethertype, ones.dscp, ones.ecn, ones.ttl, ones.ip_checksum, ones.udp_checksum, ones.congestion} = '1;
+    {ones.ethertype, ones.dscp, ones.ecn, ones.ttl, ones.ip_checksum} = '1;
+    {ones.udp_checksum, ones.congestion} = '1;
     return reverse(ones);
   endfunction
 

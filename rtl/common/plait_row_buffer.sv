@@ -27,23 +27,25 @@ module plait_row_buffer
 );
 
   typedef logic [$clog2(ROWS)-1:0] pointer_t;
-  // One bit more, which tells full from empty.
-  typedef logic [$clog2(ROWS):0] lap_t;
+  // The unclaimed rows, less SPARE.
+  typedef logic signed [$clog2(ROWS):0] surplus_t;
 
-  lap_t head_q, tail_q;
+  pointer_t head_q;
+  surplus_t surplus_q, after_freeing;
 
-  assign room_o = tail_q - head_q <= lap_t'(ROWS - SPARE);
-  assign tail_o = pointer_t'(tail_q);
+  assign room_o        = !surplus_q[$clog2(ROWS)];
+  assign after_freeing = surplus_q + surplus_t'(request_i.free);
 
   always_ff @(posedge clk_i) begin
-    if (claim_i) tail_q <= tail_q + lap_t'(claim_rows_i);
-    head_q <= head_q + lap_t'(request_i.free);
-    if (rst_i) {head_q, tail_q} <= '0;
+    if (claim_i) tail_o <= tail_o + pointer_t'(claim_rows_i);
+    head_q    <= head_q + pointer_t'(request_i.free);
+    surplus_q <= claim_i ? after_freeing - surplus_t'(claim_rows_i) : after_freeing;
+    if (rst_i) {head_q, tail_o, surplus_q} <= {pointer_t'(0), pointer_t'(0), surplus_t'(ROWS - SPARE)};
   end
 
   plait_ram #(.T(row_t), .DEPTH(ROWS), .BLOCK(1'b1)) u_rows (
     .clk_i, .write_i, .write_at_i, .item_i(row_i),
-    .read_i(request_i.read), .read_at_i(pointer_t'(head_q) + pointer_t'(request_i.index)), .item_o(row_o)
+    .read_i(request_i.read), .read_at_i(head_q + pointer_t'(request_i.index)), .item_o(row_o)
   );
 
 endmodule

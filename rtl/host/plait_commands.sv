@@ -69,7 +69,8 @@ module plait_commands
   assign hold_receive_o   = step_q == DRAIN_RECEIVE;
   assign cq_load_o        = step_q == START && command_q == CMD_SET_CQ;
   assign sender_order_o   = doorbell_valid && address_i == REG_SEND_DOORBELL || step_q == START && for_qp;
-  assign receiver_order_o = doorbell_valid && address_i == REG_RECEIVE_DOORBELL || step_q == SENDER && settled && for_qp;
+  assign receiver_order_o = doorbell_valid && address_i == REG_RECEIVE_DOORBELL
+      || step_q == SENDER && orders_idle_i && quiet_q == '1 && for_qp;
 
   always_comb begin
     region_load_o.valid  = wipe_o.valid || (step_q == START && command_q == CMD_SET_REGION);

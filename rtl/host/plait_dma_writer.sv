@@ -64,7 +64,10 @@ module plait_dma_writer
   };
 
   always_ff @(posedge clk_i) begin
-    if (start) {busy_q, left_q, index_q, rows_q, immediate_q} <= {has_payload, job.descriptor.len, 7'd1, job.rows, job.immediate};
+    if (start) begin
+      {busy_q, left_q, index_q} <= {has_payload, job.descriptor.len, 7'd1};
+      {rows_q, immediate_q}     <= {job.rows, job.immediate};
+    end
     if (step) {busy_q, left_q, index_q} <= {!last, left_q - ROW_BYTES, index_q + 1'b1};
     if (rst_i) busy_q <= 1'b0;
   end

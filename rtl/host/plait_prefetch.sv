@@ -125,7 +125,8 @@ module plait_prefetch
 
   assign s6_bare = s6_q.state.requested == s6_outcome_i.entry;
   assign s6_wants = s6_outcome_i.running && s6_batch_q != '0
-      && (s6_q.state.in_ring ? s6_q.state.requested - s6_outcome_i.entry <= index_t'(RING_ENTRIES - BATCH) : s6_bare);
+      && (s6_q.state.in_ring ? s6_q.state.requested - s6_outcome_i.entry <= index_t'(RING_ENTRIES - BATCH)
+                             : s6_bare);
   // An event makes one fetch at most, and a resend may need it.
   assign s6_fetches   = s6_wants && s6_q.may_fetch && !s6_outcome_i.resend;
   assign s6_refetches = s6_outcome_i.resend && s6_outcome_i.position.entry != s6_outcome_i.entry;
@@ -157,7 +158,8 @@ module plait_prefetch
         for_resend: s6_outcome_i.resend,
         shelf: shelf(s6_d.in_ring, s6_d.ring, s6_q.state.requested, pipe_i.qp[6])
       };
-      {s7_request_o, s7_refetched_o, s7_mtu_o, s7_offer_o} <= {s6_request_q, s6_refetches, s6_q.mtu, s6_offer_q};
+      {s7_request_o, s7_refetched_o} <= {s6_request_q, s6_refetches};
+      {s7_mtu_o, s7_offer_o}         <= {s6_q.mtu, s6_offer_q};
       s7_offset_o <= s6_outcome_i.position.packet << s6_q.mtu;
     end
     if (rst_i) {s7_fetch_valid_o, free_q} <= {1'b0, {RINGS{1'b1}}};

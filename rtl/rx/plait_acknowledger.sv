@@ -50,7 +50,9 @@ module plait_acknowledger
     {s2_valid_q, s1_valid_q} <= rst_i ? '0 : {s1_valid_q, pop_o};
     if (s1_valid_q) begin
       {s2_q, s2_hole_q} <= {s1_q, s1_hole};
-      if (s1_error_q && (!s1_hole.valid || is_backward(s1_q.label.psn - s1_hole.psn))) s2_hole_q <= {1'b1, s1_q.label.psn};
+      if (s1_error_q && (!s1_hole.valid || is_backward(s1_q.label.psn - s1_hole.psn))) begin
+        s2_hole_q <= {1'b1, s1_q.label.psn};
+      end
       if (s1_q.connect) s2_hole_q.valid <= 1'b0;
     end
     if (pop_o) {s1_q, s1_error_q} <= {sequel_i, error_i};

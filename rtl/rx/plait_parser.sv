@@ -36,6 +36,8 @@ module plait_parser
 );
 
   localparam int ICRC_LATENCY = 5, ROWS = 512;
+  // Bits of the header that come in the second beat.
+  localparam int TAIL = $bits(header_t) - $bits(row_t);
   localparam fill_t MOST_BEATS = 66;
   // Up to the end of the BTH, and an ICRC.
   localparam logic [16:0] LEAST_BYTES = 58;
@@ -44,6 +46,12 @@ module plait_parser
 
   function automatic header_t read_header(logic [$bits(header_t)-1:0] lanes);
     return swap_bytes(lanes);
+  endfunction
+
+  // The length of the frame, by its IP header.
+  function automatic logic [16:0] claimed_bytes(header_t header);
+    logic unused_header = ^header;
+    return 17'(header.ip_length) + 17'(ETHERNET_BYTES);
   endfunction
 
   // ---- The envelope, and the bytes that the ICRC covers
@@ -60,32 +68,35 @@ module plait_parser
   beat_t       beat_q;
   header_t     early;
   piece_t      entering, piece;
-  logic [16:0] uncovered, uncovered_q;
+  logic [16:0] uncovered_q;
   logic [31:0] crc;
   logic        valid_q, first_q, bad_q, piece_valid, unused;
 
   always_ff @(posedge clk_i) begin
-    if (valid_q) {first_q, uncovered_q} <= {beat_q.last, uncovered > 17'(ROW_BYTES) ? uncovered - 17'(ROW_BYTES) : '0};
-    if (valid_i) {beat_q, bad_q} <= {beat_i, bad_i};
+    if (valid_i) begin
+      if (beat_q.last) uncovered_q <= claimed_bytes(read_header($bits(header_t)'(beat_i.data)));
+      else uncovered_q <= uncovered_q > 17'(ROW_BYTES) ? uncovered_q - 17'(ROW_BYTES) : '0;
+      {first_q, beat_q, bad_q} <= {beat_q.last, beat_i, bad_i};
+    end
     valid_q <= valid_i;
-    if (rst_i) {valid_q, first_q} <= 2'b01;
+    if (rst_i) {valid_q, beat_q.last} <= 2'b01;
   end
 
   always_comb begin
     early = '0;
     if (valid_q && first_q) early = read_header($bits(header_t)'(beat_q.data));
-    uncovered = first_q ? 17'(early.ip_length) + 17'(ETHERNET_BYTES) : uncovered_q;
 
     entering = '{beat_q.data, fill_t'(ROW_BYTES), first_q, beat_q.last, bad_q, 1'b0};
     if (valid_q && beat_q.last) entering.len = fill_t'($countones(beat_q.keep));
     entering.foreign = {early.destination_mac, early.destination_ip} != local_i
-        || early.ethertype != ETHERTYPE_IPV4 || early.ip_version != IPV4_NO_OPTIONS || early.fragment[13:0] != '0
-        || early.protocol != PROTOCOL_UDP || early.destination_port != ROCE_PORT;
+        || early.ethertype != ETHERTYPE_IPV4 || early.ip_version != IPV4_NO_OPTIONS
+        || early.fragment[13:0] != '0 || early.protocol != PROTOCOL_UDP
+        || early.destination_port != ROCE_PORT;
   end
 
   plait_icrc u_icrc (
     .clk_i, .valid_i(valid_q), .first_i(first_q), .data_i(beat_q.data), .crc_o(crc),
-    .covered_i(fill_t'(uncovered < 17'(ROW_BYTES) ? uncovered : 17'(ROW_BYTES)))
+    .covered_i(fill_t'(uncovered_q < 17'(ROW_BYTES) ? uncovered_q : 17'(ROW_BYTES)))
   );
 
   plait_conveyor #(.T(piece_t), .CYCLES(ICRC_LATENCY)) u_pieces (
@@ -106,12 +117,10 @@ module plait_parser
   } shape_t;
 
   function automatic shape_t measure(header_t header);
-    logic [16:0] bytes = 17'(header.ip_length) + 17'(ETHERNET_BYTES);
-    len_t        payload_end = len_t'(header.ip_length) + (ETHERNET_BYTES - ICRC_BYTES - len_t'(header.pad));
-    len_t        payload_start = header_bytes(header.opcode == OP_WRITE_IMMEDIATE);
-    logic        unused_header = ^header;
+    len_t payload_end = len_t'(header.ip_length) + (ETHERNET_BYTES - ICRC_BYTES - len_t'(header.pad));
+    len_t payload_start = header_bytes(header.opcode == OP_WRITE_IMMEDIATE);
     return '{
-      bytes: bytes,
+      bytes: claimed_bytes(header),
       bad_envelope: 17'(header.ip_length) < LEAST_BYTES - 17'(ETHERNET_BYTES) || header.ip_length[1:0] != '0
           || header.udp_length != header.ip_length - 16'(IP_BYTES),
       bad_opcode: !(header.opcode inside {OP_WRITE, OP_WRITE_IMMEDIATE, OP_PROBE, OP_FEEDBACK}),
@@ -140,7 +149,7 @@ module plait_parser
         shape_q   <= measure(read_header($bits(header_t)'(piece.data)));
         foreign_q <= piece.foreign;
       end
-      if (beats_q == 1) lanes_q[$bits(header_t)-1:$bits(row_t)] <= piece.data[$bits(header_t)-$bits(row_t)-1:0];
+      if (beats_q == 1) lanes_q[$bits(row_t)+:TAIL] <= piece.data[TAIL-1:0];
       beats_q     <= piece.last ? '0 : beats_q + fill_t'(beats_q != MOST_BEATS);
       received_q  <= 17'(beats_q) * 17'(ROW_BYTES) + 17'(piece.len);
       oversized_q <= beats_q == MOST_BEATS;
@@ -160,7 +169,7 @@ module plait_parser
 
   feedback_t feedback;
   label_t    label;
-  logic      is_feedback, bad_status;
+  logic      is_feedback, bad_status, has_room;
 
   always_comb begin
     header = '0;
@@ -170,6 +179,7 @@ module plait_parser
   assign feedback    = header.body[$bits(body_t)-1-:$bits(feedback_t)];
   assign is_feedback = header.opcode == OP_FEEDBACK;
   assign bad_status  = is_feedback && {feedback.status_high, feedback.status} > 8'(STATUS_REMOTE_DMA);
+  assign has_room    = is_feedback ? answer_room_i : arrival_room_i && rows_room;
   assign unused      = ^{early, header};
 
   always_comb begin
@@ -186,7 +196,7 @@ module plait_parser
       else if (shape_q.bad_opcode) counts_o[COUNT_RX_FOREIGN] = 1'b1;
       else if (shape_q.bad_contents || bad_status) counts_o[COUNT_RX_MALFORMED] = 1'b1;
       else if (shape_q.bad_qp) counts_o[COUNT_RX_NO_SUCH_QP] = 1'b1;
-      else if (is_feedback ? !answer_room_i : !arrival_room_i || !rows_room) counts_o[COUNT_RX_OVERRUNS] = 1'b1;
+      else if (!has_room) counts_o[COUNT_RX_OVERRUNS] = 1'b1;
       else {answer_o, arrival_o} = {is_feedback, !is_feedback};
     end
   end

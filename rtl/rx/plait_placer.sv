@@ -45,7 +45,10 @@ module plait_placer
   assign job_valid_o = start && (entry_turn || placement.rows != '0);
 
   always_comb begin
-    job_o = '{'{placement.address, placement.len, tag}, entry_turn, placement.entry, placement.immediate, placement.rows};
+    job_o = '{
+      '{placement.address, placement.len, tag}, entry_turn, placement.entry, placement.immediate,
+      placement.rows
+    };
     if (entry_turn) begin
       job_o.descriptor = '{placement.entry_address, len_t'($bits(receive_entry_t) / 8), tag};
       job_o.rows       = '0;

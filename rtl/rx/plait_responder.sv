@@ -66,7 +66,8 @@ module plait_responder
 
   assign allow        = placement_room_i && !wipe_i.valid;
   assign take_order   = allow && order_valid && may_enter(pipe.valid, pipe.qp, order.qp);
-  assign take_arrival = allow && arrival_valid && !hold_i && !take_order && may_enter(pipe.valid, pipe.qp, incoming.qp);
+  assign take_arrival = allow && arrival_valid && !hold_i && !take_order
+      && may_enter(pipe.valid, pipe.qp, incoming.qp);
 
   plait_regions #(.REMOTE(1'b1)) u_regions (
     .clk_i, .load_i(region_load_i), .valid_i(take_arrival), .key_i(incoming.arrival.write.key),
@@ -99,7 +100,8 @@ module plait_responder
   );
 
   plait_conveyor #(.T(logic [63:0]), .CYCLES(STAGES - 1 - CHECKED)) u_addresses (
-    .clk_i, .rst_i, .valid_i(pipe.valid[CHECKED]), .item_i(s2_address), .valid_o(unused[1]), .item_o(s7_address)
+    .clk_i, .rst_i, .valid_i(pipe.valid[CHECKED]), .item_i(s2_address),
+    .valid_o(unused[1]), .item_o(s7_address)
   );
 
   assign unused[2]         = ^pipe;
@@ -117,7 +119,11 @@ module plait_responder
       qp: pipe.qp[7],
       connect: pipe.connect[7],
       reply: s7_verdict.reply,
-      label: '{s7_luggage.label.psn, s7_luggage.label.stamp, '{s7_verdict.lost, s7_luggage.label.link.distance}},
+      label: '{
+        psn: s7_luggage.label.psn,
+        stamp: s7_luggage.label.stamp,
+        link: '{s7_verdict.lost, s7_luggage.label.link.distance}
+      },
       since: s7_luggage.since,
       feedback: s7_verdict.feedback,
       completed: s7_verdict.completed

@@ -124,30 +124,36 @@ module plait_paths
 
   // ---- s1 and s2
 
-  // The first member of `set` that follows `slot`, going round.
-  function automatic number_t following(number_t slot, slots_t set);
-    slots_t  later = set & ~slots_t'(1) << slot;
-    number_t first = '0, first_later = '0;
-    for (int at = SLOTS - 1; at >= 0; at--) begin
-      if (set[at]) first = number_t'(at);
-      if (later[at]) first_later = number_t'(at);
-    end
-    return later != '0 ? first_later : first;
+  // Two sets of slots, the preferred one in the low half.
+  typedef logic [2*SLOTS-1:0] ranking_t;
+
+  // The members of `set` in the order in which they follow `slot`, going round.
+  function automatic ranking_t following(number_t slot, slots_t set);
+    return {set, set & ~slots_t'(1) << slot};
+  endfunction
+
+  function automatic number_t best(ranking_t ranking);
+    return number_t'(lowest(32'(ranking)));
   endfunction
 
   logic [4:0] s2_on_trial_q;
-  slots_t     s3_usable_q, s3_credited_q, s3_within_limit;
+  slots_t     s2_usable, s2_credited, s3_within_limit;
+  ranking_t   s3_credited_q, s3_usable_q;
   number_t    s3_probe_slot_q;
   logic       s3_spare_q;
+
+  assign s2_usable = s2_on_trial_q > 5'(SLOTS - SLOTS / 4) ? '1 : ~s2_q.trial;
+
+  always_comb for (int slot = 0; slot < SLOTS; slot++) s2_credited[slot] = s2_q.credits[slot] != '0;
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[1]) {s2_q, s2_on_trial_q} <= {s1, 5'($countones(s1.trial))};
     if (pipe_i.valid[2]) begin
       s3_q            <= s2_q;
-      s3_usable_q     <= s2_on_trial_q > 5'(SLOTS - SLOTS / 4) ? '1 : ~s2_q.trial;
+      s3_credited_q   <= following(s2_q.current, s2_usable & s2_credited);
+      s3_usable_q     <= following(s2_q.rover, s2_usable);
       s3_spare_q      <= s2_on_trial_q < 5'(SLOTS - SLOTS / 4);
-      s3_probe_slot_q <= following(s2_q.current, s2_q.to_probe);
-      for (int slot = 0; slot < SLOTS; slot++) s3_credited_q[slot] <= s2_q.credits[slot] != '0;
+      s3_probe_slot_q <= best(following(s2_q.current, s2_q.to_probe));
     end
   end
 
@@ -166,7 +172,7 @@ module plait_paths
     };
   endfunction
 
-  slots_t     s3_allowed;
+  ranking_t   s3_credited, s3_allowed;
   number_t    s3_slot;
   logic [3:0] s3_named;
   logic       s3_probe, s3_stays, s4_answer_q, unused;
@@ -174,25 +180,26 @@ module plait_paths
   psn_t       s4_psn_q;
   logic [15:0] s4_port_q;
 
-  assign s3_allowed = s3_usable_q & s3_within_limit;
-  assign s3_named   = s3_cap_i ? settings_i.cap_slot : s3_event_i.answer.label.stamp.slot;
-  assign s3_probe   = s3_q.to_probe != '0 && s3_survey_i.busy;
-  assign s3_stays   = s3_q.grant > 0 && !s3_survey_i.lost;
-  assign unused     = ^{settings_i, s3_event_i, s3_survey_i};
+  assign s3_credited = s3_credited_q & {2{s3_within_limit}};
+  assign s3_allowed  = s3_usable_q & {2{s3_within_limit}};
+  assign s3_named    = s3_cap_i ? settings_i.cap_slot : s3_event_i.answer.label.stamp.slot;
+  assign s3_probe    = s3_q.to_probe != '0 && s3_survey_i.busy;
+  assign s3_stays    = s3_q.grant > 0 && !s3_survey_i.lost;
+  assign unused      = ^{settings_i, s3_event_i, s3_survey_i};
 
   always_comb begin
     if (!pipe_i.valid[3] || s3_event_i.kind != EVENT_TURN) s3_slot = number_t'(s3_named);
     else if (s3_probe) s3_slot = s3_probe_slot_q;
     else if (s3_stays) s3_slot = s3_q.current;
-    else if ((s3_allowed & s3_credited_q) != '0) s3_slot = following(s3_q.current, s3_allowed & s3_credited_q);
-    else s3_slot = following(s3_q.rover, s3_allowed);
+    else if (s3_credited[SLOTS+:SLOTS] != '0) s3_slot = best(s3_credited);
+    else s3_slot = best(s3_allowed);
   end
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[3]) begin
       s4_q         <= s3_q;
       s4_probe_o   <= s3_probe;
-      s4_allowed_o <= s3_stays || s3_allowed != '0;
+      s4_allowed_o <= s3_stays || s3_allowed[SLOTS+:SLOTS] != '0;
       s4_answer_q  <= s3_survey_i.accepted && 5'(s3_named) < 5'(SLOTS);
       s4_age_q     <= s3_sample_i.age;
       s4_psn_q     <= s3_event_i.answer.label.psn;
@@ -238,7 +245,8 @@ module plait_paths
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[4]) begin
       {s5_q, s5_visit_q, s5_slot_q} <= {s4_q, s4_visit_q, s4_slot};
-      {s5_round_over_q, s5_timeout_q, s5_request_probes_q} <= {s4_round_over_i, s4_timeout_i, s4_request_probes_i};
+      {s5_round_over_q, s5_timeout_q} <= {s4_round_over_i, s4_timeout_i};
+      s5_request_probes_q <= s4_request_probes_i;
       s5_chosen_q   <= slots_t'(1) << s4_visit_q.slot;
       s5_on_trial_q <= s4_q.trial[s4_visit_q.slot];
       s5_credited_q <= s4_q.credits[s4_visit_q.slot] != '0;
@@ -317,8 +325,8 @@ module plait_paths
     if (s5_is_last_q) state.owed &= ~s5_answered;
     if (forgotten[state.current]) state.grant = '0;
     for (int slot = 0; slot < SLOTS; slot++) begin
+      if (s5_rewarded && s5_chosen_q[slot] && state.credits[slot] != MAX_CREDITS) state.credits[slot] += 1'b1;
       if (forgotten[slot]) state.credits[slot] = '0;
-      else if (s5_rewarded && s5_chosen_q[slot] && state.credits[slot] != MAX_CREDITS) state.credits[slot] += 1'b1;
     end
     state.silent = (s5_round_over_q ? state.unanswered : state.silent) & ~s5_answered & ~forgotten;
     state.unanswered &= ~s5_answered & ~forgotten;

@@ -103,7 +103,8 @@ module plait_receiver
     facts.marked      = arrival.marked;
 
     if (arrival.probe) facts.size = SIZE_PROBE;
-    else facts.size = arrival.payload >= mtu ? SIZE_FULL : arrival.payload >= mtu / 2 ? SIZE_LONG : SIZE_SHORT;
+    else if (arrival.payload >= mtu) facts.size = SIZE_FULL;
+    else facts.size = arrival.payload >= mtu / 2 ? SIZE_LONG : SIZE_SHORT;
 
     if (arrival.write.length > MAX_MESSAGE || arrival.payload > mtu || s1_end_q > 33'(arrival.write.length)
         || (arrival.immediate && s1_end_q != 33'(arrival.write.length))) begin
@@ -188,7 +189,7 @@ module plait_receiver
     verdict.counts[COUNT_RX_DUPLICATES]       = verdict.feedback.duplicate;
     verdict.counts[COUNT_RX_BITMAP_OVERFLOWS] = verdict.feedback.overflow;
     verdict.counts[COUNT_RX_NOT_READY]        = verdict.feedback.status == STATUS_NOT_READY;
-    verdict.counts[COUNT_RX_REFUSED]          = !(verdict.feedback.status inside {STATUS_OK, STATUS_NOT_READY});
+    verdict.counts[COUNT_RX_REFUSED] = !(verdict.feedback.status inside {STATUS_OK, STATUS_NOT_READY});
     return verdict;
   endfunction
 

@@ -64,12 +64,21 @@ module plait_scoreboard
     psn_t link;
   } places_t;
 
-  function automatic bits_t only(logic valid, psn_t at);
-    return bits_t'(valid && at < psn_t'(BITMAP)) << at[$clog2(BITMAP)-1:0];
+  typedef struct packed {
+    logic                      in_range;
+    logic [$clog2(BITMAP)-1:0] index;
+  } spot_t;
+
+  function automatic spot_t spot(psn_t at);
+    return {at[$bits(psn_t)-1:$clog2(BITMAP)] == '0, at[$clog2(BITMAP)-1:0]};
+  endfunction
+
+  function automatic bits_t only(logic valid, spot_t at);
+    return bits_t'(valid && at.in_range) << at.index;
   endfunction
 
   state_t  s1, s2_q, s3_q, s4_q, s5_q, s6_q;
-  places_t s2_at_q, s3_at_q, s4_at_q;
+  places_t s2_at_q, s3_at_q;
 
   plait_qp_state #(.T(state_t), .QPS(QPS)) u_state (
     .clk_i, .pipe_i, .state_o(s1), .state_i(s6_q),
@@ -139,24 +148,34 @@ module plait_scoreboard
   endfunction
 
   count_t s4_send_at_q, s5_send_at_q;
+  spot_t  s4_answered_q, s4_linked_q;
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[3]) begin
       s4_q <= slide(
           s3_q, s3_survey_o.accepted && s3_survey_o.outstanding ? s3_received_q : '0, s3_survey_o.advance);
-      s4_at_q.psn  <= s3_at_q.psn - psn_t'(s3_survey_o.advance);
-      s4_at_q.link <= s3_at_q.link - psn_t'(s3_survey_o.advance);
-      s4_send_at_q <= s3_survey_o.send_at;
+      s4_answered_q <= spot(s3_at_q.psn - psn_t'(s3_survey_o.advance));
+      s4_linked_q   <= spot(s3_at_q.link - psn_t'(s3_survey_o.advance));
+      s4_send_at_q  <= s3_survey_o.send_at;
     end
   end
 
   // ---- s4
 
+  // One bit for each 16 PSNs. The next stage reduces these to one.
+  typedef logic [BITMAP/16-1:0] groups_t;
+
   typedef struct packed {
-    state_t state;
-    logic   by_link;
-    logic   by_sweep;
+    state_t  state;
+    groups_t by_link;
+    groups_t by_sweep;
   } losses_t;
+
+  function automatic groups_t occupied(bits_t bits);
+    groups_t groups;
+    for (int at = 0; at < $bits(groups_t); at++) groups[at] = bits[16*at+:16] != '0;
+    return groups;
+  endfunction
 
   // A back-link's report holds for a young PSN only if the packet that carried it is of this round.
   function automatic losses_t find_losses(state_t state, bits_t dropped, bits_t linked, evidence_t evidence);
@@ -165,13 +184,15 @@ module plait_scoreboard
     bits_t by_sweep = evidence.round_over ? left & ~by_link & state.overdue : '0;
     state.overdue |= evidence.round_over ? state.flying : state.flying & dropped | by_link;
     state.flying = left & ~by_link & ~by_sweep;
-    return '{state: state, by_link: by_link != '0, by_sweep: by_sweep != '0};
+    return '{state: state, by_link: occupied(by_link), by_sweep: occupied(by_sweep)};
   endfunction
+
+  groups_t s5_by_link_q, s5_by_sweep_q;
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[4]) begin
-      {s5_q, s5_link_loss_o, s5_sweep_loss_o} <= find_losses(
-          s4_q, s4_timeout_i ? '1 : only(s4_dropped_i, s4_at_q.psn), only(s4_link_lost_i, s4_at_q.link),
+      {s5_q, s5_by_link_q, s5_by_sweep_q} <= find_losses(
+          s4_q, s4_timeout_i ? '1 : only(s4_dropped_i, s4_answered_q), only(s4_link_lost_i, s4_linked_q),
           s4_evidence_i);
       s5_last_outstanding_o <= s4_last_i - s4_q.cumulative < psn_t'(s4_q.outstanding);
       s5_psn_o <= s4_q.cumulative + (s4_probe_i ? psn_t'(s4_q.outstanding) - 1'b1 : psn_t'(s4_send_at_q));
@@ -181,8 +202,11 @@ module plait_scoreboard
 
   // ---- s5
 
+  assign s5_link_loss_o  = s5_by_link_q != '0;
+  assign s5_sweep_loss_o = s5_by_sweep_q != '0;
+
   function automatic state_t record(state_t state, logic resend, logic fresh, count_t at);
-    bits_t sent = only(resend || fresh, psn_t'(at));
+    bits_t sent = only(resend || fresh, spot(psn_t'(at)));
     state.outstanding += count_t'(fresh);
     state.flying |= sent;
     state.overdue &= ~sent;

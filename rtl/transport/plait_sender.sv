@@ -97,13 +97,16 @@ module plait_sender
   psn_t    s1_link_q;
   ticks_t  s2_elapsed_q;
   survey_t s3_survey, s4_survey_q;
-  logic    s4_posted_q;
+  logic    s3_not_ready, s4_posted_q, s4_dropped_q;
 
   assign s1_running    = s1.phase == RUNNING;
   assign s2_progress_o = s2_q.progress;
+  assign s3_not_ready  = event_q[3].answer.feedback.status == STATUS_NOT_READY;
 
   always_ff @(posedge clk_i) begin
-    if (pipe_o.valid[0]) s1_link_q <= follow_link(event_q[0].answer.label.psn, event_q[0].answer.label.link.distance);
+    if (pipe_o.valid[0]) begin
+      s1_link_q <= follow_link(event_q[0].answer.label.psn, event_q[0].answer.label.link.distance);
+    end
 
     for (int stage = LAST_WRITE; stage > 2; stage--) step_q[stage] <= step_q[stage-1];
     if (pipe_o.valid[1]) begin
@@ -124,7 +127,8 @@ module plait_sender
     if (pipe_o.valid[2]) s3_q <= s2_q;
     if (pipe_o.valid[3]) begin
       {s4_q, s4_survey_q} <= {s3_q, s3_survey};
-      s4_posted_q <= s3_q.progress.cursor.entry != s3_q.progress.tail;
+      s4_posted_q  <= s3_q.progress.cursor.entry != s3_q.progress.tail;
+      s4_dropped_q <= s3_survey.accepted && (event_q[3].answer.feedback.overflow || s3_not_ready);
     end
   end
 
@@ -179,8 +183,10 @@ module plait_sender
       s6_counts_q[COUNT_SWEEP_LOSSES] <= s5_sweep_loss;
       s6_counts_q[COUNT_QP_FAILURES]  <= s5_fails;
 
-      if (s5_send_q.fresh && s5_offer_i.last) s6_q.progress.cursor <= '{s5_q.progress.cursor.entry + 1'b1, '0};
-      else if (s5_send_q.fresh) s6_q.progress.cursor.packet <= s5_q.progress.cursor.packet + 1'b1;
+      if (s5_send_q.fresh) begin
+        if (s5_offer_i.last) s6_q.progress.cursor <= '{s5_q.progress.cursor.entry + 1'b1, '0};
+        else s6_q.progress.cursor.packet <= s5_q.progress.cursor.packet + 1'b1;
+      end
 
       if (step_q[5].was == IDLE) s6_q.phase <= IDLE;
       else if (step_q[5].was != RUNNING || event_q[5].kind == EVENT_FLUSH) s6_q.phase <= FAILED;
@@ -273,7 +279,7 @@ module plait_sender
     .s2_answer_i          (step_q[2].answer),
     .s2_received_i        (event_q[2].answer.feedback.received),
     .s3_survey_o          (s3_survey),
-    .s4_dropped_i(s4_survey_q.accepted && (event_q[4].answer.feedback.overflow || s4_status == STATUS_NOT_READY)),
+    .s4_dropped_i         (s4_dropped_q),
     .s4_link_lost_i       (event_q[4].answer.label.link.valid),
     .s4_evidence_i        (s4_evidence),
     .s4_timeout_i         (s4_timeout),
@@ -378,7 +384,7 @@ module plait_sender
     .s2_elapsed_i       (s2_elapsed_q),
     .s3_timer_i         (step_q[3].timer),
     .s3_survey_i        (s3_survey),
-    .s3_not_ready_i     (event_q[3].answer.feedback.status == STATUS_NOT_READY),
+    .s3_not_ready_i     (s3_not_ready),
     .s4_paused_o        (s4_paused),
     .s4_not_ready_o     (s4_not_ready),
     .s4_timeout_o       (s4_timeout),

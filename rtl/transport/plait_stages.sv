@@ -28,7 +28,7 @@ module plait_stages
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (!rst_i && valid_i) assert (may_enter(valid_q, qp_q, qp_i)) else $error("QP %0d entered too soon", qp_i);
+    if (!rst_i && valid_i) assert (may_enter(valid_q, qp_q, qp_i)) else $error("QP %0d is too soon", qp_i);
   end
 `endif
 

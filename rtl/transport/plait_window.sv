@@ -84,8 +84,11 @@ module plait_window
       s4_measured_q <= s3_accepted_i && !s3_sample_i.probe;
       s4_excess_q <= s3_sample_i.marked && s3_q.size > size_t'(s3_q.setting) * PACKET;
       s4_down_q <= s3_accepted_i && s3_q.size >= 2 * PACKET ? PACKET / 2 : s3_q.size / 4;
-      s4_up_q <= !s3_sample_i.marked && s3_sample_i.delay < s3_sample_i.base / 16 ? STEP : gentle_step(s3_q.size);
-      if (s3_accepted_i && s3_sample_i.marked) s4_q.marks_to_go <= s3_q.marks_to_go - 3'(s3_q.marks_to_go != '0);
+      s4_up_q <= !s3_sample_i.marked && s3_sample_i.delay < s3_sample_i.base / 16
+          ? STEP : gentle_step(s3_q.size);
+      if (s3_accepted_i && s3_sample_i.marked) begin
+        s4_q.marks_to_go <= s3_q.marks_to_go - 3'(s3_q.marks_to_go != '0);
+      end
       else if (s3_accepted_i && !s3_sample_i.probe) s4_q.marks_to_go <= RUN;
     end
 
@@ -96,7 +99,8 @@ module plait_window
       else s5_proposed_q <= s4_q.size + s4_up_q;
 
       if (s4_q.size >= PACKET) s5_pause_o <= '0;
-      else s5_pause_o <= timer_t'(s4_smoothed_i) << (s4_q.size[7] ? 0 : s4_q.size[6] ? 1 : s4_q.size[5] ? 2 : 3);
+      else s5_pause_o <= timer_t'(s4_smoothed_i)
+          << (s4_q.size[7] ? 0 : s4_q.size[6] ? 1 : s4_q.size[5] ? 2 : 3);
     end
 
     if (pipe_i.valid[5]) begin

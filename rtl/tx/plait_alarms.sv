@@ -47,7 +47,8 @@ module plait_alarms
   assign due_o = scanned_q && alarm.armed && !is_backward(now_i - alarm.deadline);
 
   always_ff @(posedge clk_i) begin
-    {set_q, qp_q, from_q, wake_q} <= {set_i || wipe_i.valid, number_t'(wipe_i.valid ? wipe_i.index : qp_i), from_i, wake_i};
+    {set_q, qp_q}    <= {set_i || wipe_i.valid, number_t'(wipe_i.valid ? wipe_i.index : qp_i)};
+    {from_q, wake_q} <= {from_i, wake_i};
     if (wipe_i.valid) wake_q.valid <= 1'b0;
 
     {scanned_q, due_qp_o} <= {!wipe_i.valid, qp_t'(scan_q)};

@@ -83,7 +83,9 @@ module plait_framer
   assign last       = left_q <= ROW_BYTES;
   assign fault_o    = !busy_q && data_valid_i && faulty && fault_room_i;
   assign data_pop_o = fault_o || (start && !feedback_valid);
-  assign fault_item_o = '{data_packet_i.qp, data_packet_i.label.psn, data_unreadable_i ? STATUS_LOCAL_DMA : data_packet_i.status};
+  assign fault_item_o = '{
+    data_packet_i.qp, data_packet_i.label.psn, data_unreadable_i ? STATUS_LOCAL_DMA : data_packet_i.status
+  };
   assign rows_o = '{
     read: step,
     index: index_q,
@@ -137,7 +139,8 @@ module plait_framer
   row_t                       s2_row_q, s2_data;
 
   plait_header #(.QPS(QPS)) u_header (
-    .clk_i, .nic_i, .now_i, .connect_i, .connect_qp_i, .peer_i, .valid_i(start), .packet_i(packet), .header_o(header)
+    .clk_i, .nic_i, .now_i, .connect_i, .connect_qp_i, .peer_i,
+    .valid_i(start), .packet_i(packet), .header_o(header)
   );
 
   always_ff @(posedge clk_i) begin
@@ -153,7 +156,9 @@ module plait_framer
     end else if (s2_plan_q.immediate) begin
       s2_data = row_t'({s2_row_q, s2_plan_q.second ? lanes[$bits(row_t)+:IMMEDIATE_TAIL] : s2_carry_q});
     end else begin
-      s2_data = row_t'({s2_row_q, s2_plan_q.second ? lanes[$bits(row_t)+:TAIL] : s2_carry_q[IMMEDIATE_TAIL-1-:TAIL]});
+      s2_data = row_t'({
+        s2_row_q, s2_plan_q.second ? lanes[$bits(row_t)+:TAIL] : s2_carry_q[IMMEDIATE_TAIL-1-:TAIL]
+      });
     end
     s2_data &= first_bytes(s2_plan_q.filled);
   end
@@ -172,11 +177,13 @@ module plait_framer
   logic        draft_valid, unused;
 
   plait_icrc u_icrc (
-    .clk_i, .valid_i(s2_valid_q), .first_i(s2_plan_q.first), .covered_i(s2_plan_q.covered), .data_i(s2_data), .crc_o(crc)
+    .clk_i, .valid_i(s2_valid_q), .first_i(s2_plan_q.first), .covered_i(s2_plan_q.covered),
+    .data_i(s2_data), .crc_o(crc)
   );
 
   plait_conveyor #(.T(draft_t), .CYCLES(ICRC_LATENCY)) u_drafts (
-    .clk_i, .rst_i, .valid_i(s2_valid_q), .item_i({s2_data, s2_plan_q.last, s2_plan_q.covered, s2_plan_q.len}),
+    .clk_i, .rst_i, .valid_i(s2_valid_q),
+    .item_i({s2_data, s2_plan_q.last, s2_plan_q.covered, s2_plan_q.len}),
     .valid_o(draft_valid), .item_o(draft)
   );
 

@@ -93,7 +93,8 @@ module plait_header
     valid_q <= valid_i;
     if (valid_i) begin
       packet_q    <= packet_i;
-      ip_length_q <= 16'(len_t'(frame_bytes(packet_i.opcode == OP_WRITE_IMMEDIATE, packet_i.payload) - ETHERNET_BYTES));
+      ip_length_q <= 16'(len_t'(
+          frame_bytes(packet_i.opcode == OP_WRITE_IMMEDIATE, packet_i.payload) - ETHERNET_BYTES));
     end
   end
 

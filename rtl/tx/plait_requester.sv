@@ -125,7 +125,9 @@ module plait_requester
     s7_bytes = '0;
     if (s7_actions.send.probe) s7_bytes = DATA_OVERHEAD;
     if (s7_actions.send.resend) s7_bytes = DATA_OVERHEAD + mtu_bytes(job_o.mtu);
-    if (s7_actions.send.fresh) s7_bytes = LINE_OVERHEAD + frame_bytes(job_o.request.has_immediate && s7_offer.last, s7_offer.payload);
+    if (s7_actions.send.fresh) begin
+      s7_bytes = LINE_OVERHEAD + frame_bytes(job_o.request.has_immediate && s7_offer.last, s7_offer.payload);
+    end
   end
 
   logic [13:0] charge_q;
@@ -134,14 +136,18 @@ module plait_requester
     charge_q <= rst_i ? '0 : 14'(s7_bytes) + (feedback_sent_i ? 14'(DATA_OVERHEAD) : '0);
   end
 
-  plait_pacer #(.BURST(2048)) u_pacer (.clk_i, .rst_i, .rate_i(line_rate_i), .bytes_i(charge_q), .open_o(paid));
+  plait_pacer #(.BURST(2048)) u_pacer (
+    .clk_i, .rst_i, .rate_i(line_rate_i), .bytes_i(charge_q), .open_o(paid)
+  );
 
   assign job_valid_o        = s7_actions.send != '0;
   assign job_o.qp           = pipe.qp[7];
   assign job_o.label        = s7_actions.label;
   assign job_o.probe        = s7_actions.send.probe;
   assign completion_valid_o = s7_actions.completed.valid;
-  assign completion_o = '{pipe.qp[7], s7_actions.completed.cq, s7_actions.completed.end_index, s7_actions.completed.status};
+  assign completion_o = '{
+    pipe.qp[7], s7_actions.completed.cq, s7_actions.completed.end_index, s7_actions.completed.status
+  };
   assign connected_o        = pipe.connect[7];
   assign counts_o           = s7_actions.counts;
   assign idle_o             = scheduler_idle && fetcher_idle;

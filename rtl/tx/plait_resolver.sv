@@ -85,7 +85,9 @@ module plait_resolver
     packet.payload = last ? len_t'(rest) : mtu_bytes(of.mtu);
     packet.status  = of.request.status;
     // The host has shortened the request since its packets were first sent.
-    if (packet.status == STATUS_OK && of.offset != '0 && (rest[32] || rest == '0)) packet.status = STATUS_LOCAL_REQUEST;
+    if (packet.status == STATUS_OK && of.offset != '0 && (rest[32] || rest == '0)) begin
+      packet.status = STATUS_LOCAL_REQUEST;
+    end
     packet.body = write_t'{
       offset: of.offset,
       address: of.request.remote_address,

@@ -140,6 +140,8 @@ module plait_scheduler
     end
   end
 
-  always_ff @(posedge clk_i) recent_turns_q <= rst_i ? '0 : {recent_turns_q[0], chosen[REPAIR] || chosen[FRESH]};
+  always_ff @(posedge clk_i) begin
+    recent_turns_q <= rst_i ? '0 : {recent_turns_q[0], chosen[REPAIR] || chosen[FRESH]};
+  end
 
 endmodule

@@ -39,7 +39,8 @@ module plait_turns
 
     plait_fifo #(.T(number_t), .DEPTH(QPS), .BLOCK(1'b1)) u_qps (
       .clk_i, .rst_i,
-      .push_i(pipe_i.valid[7] && s7_wanted_i[urgency] && !s7_waiting[urgency]), .item_i(number_t'(pipe_i.qp[7])),
+      .push_i(pipe_i.valid[7] && s7_wanted_i[urgency] && !s7_waiting[urgency]),
+      .item_i(number_t'(pipe_i.qp[7])),
       .room_o(unused_room), .valid_o(valid_o[urgency]), .head_o(heads[urgency]), .pop_i(pop_i[urgency]),
       .empty_o(unused_empty)
     );
