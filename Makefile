@@ -23,7 +23,7 @@ lint: ## Check the Rust, SystemVerilog, shell and Python
 
 depth: ## Synthesise the engine and hold it to constraints/budget.toml
 	@scripts/setup.sh verilator yosys
-	cargo run --release -- synth --budget constraints/budget.toml
+	cargo run -- synth --budget constraints/budget.toml
 
 bench: ## Measure the speed of the model, the RTL and both in lock step
 	@scripts/setup.sh verilator
