@@ -1,7 +1,7 @@
 //! The structs of the RTL's packages that several units use, made from the model's values.
 
-use plait_transport::Completed;
-use plait_wire::host::CounterSet;
+use plait_transport::{Answer, Completed};
+use plait_wire::host::{Counter, CounterSet};
 use plait_wire::{Feedback, Psn, Stamp, Write};
 
 use super::{Fields, fields};
@@ -42,6 +42,13 @@ pub fn feedback(feedback: Feedback) -> Fields {
         .with("size", 2, feedback.size as u8)
 }
 
+pub fn answer(epoch: u8, answer: Answer) -> Fields {
+    fields()
+        .with("epoch", 8, epoch)
+        .and(label(answer.psn, answer.stamp, answer.lost))
+        .and(feedback(answer.feedback))
+}
+
 /// A data packet, or with no `write` a probe.
 pub fn arrival(epoch: u8, label: Fields, marked: bool, write: Option<Write>, payload: u32) -> Fields {
     fields()
@@ -63,5 +70,5 @@ pub fn completed(completed: Option<Completed>, cq: u16) -> Fields {
 }
 
 pub fn counts(counters: CounterSet) -> Fields {
-    fields().with("counts", plait_wire::host::Counter::ALL.len(), counters.bits())
+    fields().with("counts", Counter::ALL.len(), counters.bits())
 }

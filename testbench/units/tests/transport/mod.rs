@@ -2,5 +2,14 @@
 //! with a mix of events that stresses it; every output of every event is compared.
 
 mod bench;
+mod delay;
+mod limiters;
+mod loss;
+mod paths;
 mod receiver;
+mod requests;
 mod rx_bitmap;
+mod scoreboard;
+mod sender;
+mod timers;
+mod window;

@@ -20,6 +20,7 @@ pub struct Connection {
 /// The half of a QP that a pipeline holds.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Half {
+    Sender,
     Receiver,
 }
 

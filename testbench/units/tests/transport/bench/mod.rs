@@ -1,19 +1,25 @@
 //! Turns scripts into events and the model's answers to them, and plays those to the RTL.
 
 mod connection;
+pub mod mix;
+pub mod network;
 mod pipeline;
 pub mod receiving;
+mod sender_ports;
+pub mod sending;
 
 pub use connection::{any_settings, usual_settings};
+pub use sender_ports::Cause;
 
 /// The parameters of a pair of designs in `designs.txt`.
 #[derive(Clone, Copy, Debug)]
 pub struct Build {
     pub bitmap: u32,
+    pub slots: usize,
 }
 
 const QPS: u16 = 16;
-const BUILDS: [Build; 2] = [Build { bitmap: 64 }, Build { bitmap: 512 }];
+const BUILDS: [Build; 2] = [Build { bitmap: 64, slots: 4 }, Build { bitmap: 512, slots: 16 }];
 
 /// `event_e`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,4 +30,8 @@ enum Kind {
     Flush,
     Cap,
     Packet,
+    Turn,
+    Timer,
+    Fault,
+    Fetched,
 }
