@@ -102,7 +102,7 @@ module plait_scoreboard
     .clk_i, .valid_i(pipe_i.valid[1]), .bits_i(s1.flying), .count_o(s2_flying)
   );
 
-  plait_first_one #(.WIDTH(BITMAP)) u_first_lost (
+  plait_first_one #(.WIDTH(BITMAP), .CHOOSE_LATE(1'b1)) u_first_lost (
     .clk_i, .valid_i(pipe_i.valid[1]), .bits_i(s1.overdue & ~s1.flying), .index_o(s2_first_lost)
   );
 
