@@ -50,21 +50,18 @@ module plait_icrc
 
   // The fields that switches may rewrite count as ones, and so do eight bytes in place of the Ethernet
   // header. The CRC's initial value cancels the first four of those.
-  function automatic row_t ones_in_first_beat();
-    header_t ones = '0;
-    ones.source_mac[15:0] = '1;
-    {ones.ethertype, ones.dscp, ones.ecn, ones.ttl, ones.ip_checksum} = '1;
-    {ones.udp_checksum, ones.congestion} = '1;
-    return reverse(ones);
-  endfunction
+  localparam header_t MASKED = '{
+    source_mac: 48'hffff, ethertype: '1, dscp: '1, ecn: ECN_CONGESTED, ttl: '1, ip_checksum: '1,
+    udp_checksum: '1, opcode: opcode_e'(0), congestion: '1, default: '0
+  };
 
-  function automatic row_t reverse(header_t header);
+  function automatic row_t first_beat(header_t header);
     row_t row;
     for (int at = 0; at < 64; at++) row[8*at+:8] = header[$bits(header_t)-1-8*at-:8];
     return row;
   endfunction
 
-  localparam row_t ONES = ones_in_first_beat();
+  localparam row_t ONES = first_beat(MASKED);
   localparam row_t KEPT = ~first_bytes(fill_t'(ETHERNET_BYTES));
   localparam matrix_t BACK_2 = rewind(2), BACK_34 = rewind(34);
   localparam matrix_t BACK_16 = rewind(16), BACK_8 = rewind(8), BACK_4 = rewind(4);
