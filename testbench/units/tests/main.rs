@@ -3,5 +3,6 @@
 //!
 //! The cases are the same on every run. `PROPTEST_RNG_SEED` and `PROPTEST_CASES` choose others.
 
+mod common;
 mod harness;
 mod transport;

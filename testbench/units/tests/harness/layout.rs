@@ -69,6 +69,20 @@ pub fn completed(completed: Option<Completed>, cq: u16) -> Fields {
         .maybe("completed.status", 4, completed.map(|completed| completed.status as u8))
 }
 
+/// A row that starts with `bytes`.
+pub fn row(bytes: &[u8]) -> Fields {
+    let rest = fields().any("rest", 8 * (64 - bytes.len()));
+    bytes.chunks(8).rev().fold(rest, |row, word| {
+        row.with("data", 8 * word.len(), word.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte)))
+    })
+}
+
+/// `row_request_t`.
+pub fn row_request(read: Option<usize>, free: usize) -> Fields {
+    let index = read.map(|index| index as u64);
+    fields().with("read", 1, read.is_some()).maybe("index", 7, index).with("free", 7, free as u64)
+}
+
 pub fn counts(counters: CounterSet) -> Fields {
     fields().with("counts", Counter::ALL.len(), counters.bits())
 }

@@ -4,28 +4,54 @@ use std::collections::HashMap;
 
 use plait_verilator::{Design, Options, Port};
 use proptest::prelude::TestCaseError;
-use rand::{RngCore, SeedableRng};
+use rand::{Rng, RngCore, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use super::{Fields, Outcome};
+use super::{Fields, Outcome, fields};
 
 pub struct Unit {
     design: Design,
     /// With their widths.
     ports: HashMap<String, (Port, usize)>,
-    noise: Pcg64Mcg,
+    /// For whatever a case leaves open.
+    pub noise: Pcg64Mcg,
 }
 
 impl Unit {
-    /// A design from `designs.txt`, one cycle after reset. What reset leaves alone is random.
-    pub fn new(design: &str) -> Outcome<Self> {
-        let design = Design::new(design, &Options::default())?;
+    /// A design just after reset. The seed decides the noise, and the state that reset leaves alone.
+    pub(super) fn new(design: &str, seed: u64) -> Outcome<Self> {
+        let design = Design::new(design, &Options { seed, vcd: None })?;
         let ports = design.ports().iter().map(|info| (info.name.clone(), (info.port, info.width))).collect();
-        let mut unit = Self { design, ports, noise: Pcg64Mcg::seed_from_u64(0) };
+        let mut unit = Self { design, ports, noise: Pcg64Mcg::seed_from_u64(seed) };
         unit.set("rst_i", true);
         unit.tick()?;
         unit.set("rst_i", false);
         Ok(unit)
+    }
+
+    /// Clears the first entries of its tables, as the engine does after reset.
+    pub fn wipe(&mut self, entries: u16) -> Outcome {
+        for index in 0..entries {
+            self.set_fields("wipe_i", &fields().with("valid", 1, true).with("index", 13, index));
+            self.tick()?;
+        }
+        self.set("wipe_i", false);
+        Ok(())
+    }
+
+    pub fn cycle(&self) -> u64 {
+        self.design.cycle()
+    }
+
+    /// Which things happen, given their chances in percent.
+    pub fn toss<const N: usize>(&mut self, chances: [u32; N]) -> [bool; N] {
+        chances.map(|percent| self.noise.random_ratio(percent, 100))
+    }
+
+    pub fn random_bytes(&mut self, count: usize) -> Vec<u8> {
+        let mut bytes = vec![0; count];
+        self.noise.fill_bytes(&mut bytes);
+        bytes
     }
 
     pub fn tick(&mut self) -> Outcome {
@@ -36,13 +62,21 @@ impl Unit {
         self.design.set(self.port(name).0, value.into());
     }
 
+    pub fn set_bytes(&mut self, name: &str, value: &[u8]) {
+        self.design.set_bytes(self.port(name).0, value);
+    }
+
     pub fn set_fields(&mut self, name: &str, fields: &Fields) {
         let (port, width) = self.port(name);
         assert_eq!(fields.width(), width, "the layout of {name}");
-        let mut bits = vec![0; width.div_ceil(8)];
-        self.noise.fill_bytes(&mut bits);
+        let mut bits = self.random_bytes(width.div_ceil(8));
         fields.write(&mut bits);
         self.design.set_bytes(port, &bits);
+    }
+
+    pub fn get(&mut self, name: &str) -> Outcome<u64> {
+        self.design.settle()?;
+        Ok(self.design.get(self.port(name).0))
     }
 
     /// An output, little-endian.
@@ -52,6 +86,11 @@ impl Unit {
         self.design.settle()?;
         self.design.get_bytes(port, &mut bytes);
         Ok(bytes)
+    }
+
+    pub fn expect(&mut self, name: &str, value: impl Into<u64>) -> Outcome {
+        let (found, expected) = (self.get(name)?, value.into());
+        self.require(found == expected, || format!("{name} is {found:#x}, not {expected:#x}"))
     }
 
     pub fn expect_fields(&mut self, name: &str, fields: &Fields) -> Outcome {
@@ -64,7 +103,7 @@ impl Unit {
         if holds {
             return Ok(());
         }
-        Err(TestCaseError::fail(format!("cycle {}: {}", self.design.cycle(), complaint())))
+        Err(TestCaseError::fail(format!("cycle {}: {}", self.cycle(), complaint())))
     }
 
     fn port(&self, name: &str) -> (Port, usize) {

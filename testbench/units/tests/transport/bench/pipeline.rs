@@ -9,7 +9,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::QPS;
-use crate::harness::{Fields, Outcome, Unit, check, fields};
+use crate::harness::{Fields, Outcome, Unit, check};
 
 /// Cycles from one event of a QP to its next, and from an event to its last stage.
 const SPACING: usize = 7;
@@ -43,7 +43,7 @@ impl Pipeline {
         passages: impl Fn(u16, S::Value) -> Vec<Passage>,
     ) {
         let reached = Cell::new(CounterSet::default());
-        check(cases, vec((0..QPS, script), 1..20), |scripts| {
+        check(&self.design, cases, vec((0..QPS, script), 1..20), |unit, scripts| {
             let mut queues: Vec<_> = (0..QPS).map(|_| VecDeque::new()).collect();
             for (qp, script) in scripts {
                 queues[usize::from(qp)].extend(passages(qp, script));
@@ -51,14 +51,14 @@ impl Pipeline {
             let mut counters = reached.get();
             queues.iter().flatten().for_each(|passage| counters |= passage.counters);
             reached.set(counters);
-            self.play(queues)
+            unit.wipe(QPS)?;
+            self.play(unit, queues)
         });
         let missed: Vec<_> = goals.iter().filter(|&&goal| !reached.get().contains(goal)).collect();
         assert!(missed.is_empty(), "no script for {} led to {missed:?}", self.design);
     }
 
-    fn play(&self, mut queues: Vec<VecDeque<Passage>>) -> Outcome {
-        let mut unit = self.wiped()?;
+    fn play(&self, unit: &mut Unit, mut queues: Vec<VecDeque<Passage>>) -> Outcome {
         // By the cycles since they entered.
         let mut inside: VecDeque<Option<(usize, Passage)>> = (0..LATENCY).map(|_| None).collect();
         while queues.iter().any(|queue| !queue.is_empty()) || inside.iter().any(Option::is_some) {
@@ -69,8 +69,8 @@ impl Pipeline {
             };
             let entering = (0..queues.len()).find(|&qp| may_enter(qp));
             inside.push_front(entering.and_then(|qp| Some((qp, queues[qp].pop_front()?))));
-            drive(&mut unit, &inside);
-            compare(&mut unit, &inside)?;
+            drive(unit, &inside);
+            compare(unit, &inside)?;
             if inside.pop_back().flatten().is_none() {
                 let is_zero = unit.get_bytes(self.result)?.iter().all(|&byte| byte == 0);
                 unit.require(is_zero, || format!("{} is not zero while s7 is empty", self.result))?;
@@ -78,16 +78,6 @@ impl Pipeline {
             unit.tick()?;
         }
         Ok(())
-    }
-
-    fn wiped(&self) -> Outcome<Unit> {
-        let mut unit = Unit::new(&self.design)?;
-        for qp in 0..QPS {
-            unit.set_fields("wipe_i", &fields().with("valid", 1, true).with("index", 13, qp));
-            unit.tick()?;
-        }
-        unit.set("wipe_i", false);
-        Ok(unit)
     }
 }
 

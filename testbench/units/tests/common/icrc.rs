@@ -1,0 +1,48 @@
+use std::collections::VecDeque;
+
+use plait_wire::icrc;
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::harness::{Outcome, Unit, check, layout};
+
+const LATENCY: u64 = 5;
+
+/// Ticks, and checks that `crc_o` holds the latest CRC that is due.
+fn tick(unit: &mut Unit, crcs: &mut VecDeque<(u64, u32)>) -> Outcome {
+    unit.tick()?;
+    if crcs.get(1).is_some_and(|&(due, _)| due <= unit.cycle()) {
+        crcs.pop_front();
+    }
+    match crcs.front() {
+        Some(&(due, crc)) if due <= unit.cycle() => unit.expect("crc_o", crc),
+        _ => Ok(()),
+    }
+}
+
+#[test]
+fn crc_is_that_of_the_wire_format_for_every_length_with_or_without_gaps() {
+    let length = prop_oneof![4 => 13..64usize, 1 => 64..1056usize].prop_map(|words| 4 * words + 2);
+    let gaps = prop_oneof![Just(0), 0..60u32];
+    check("icrc", 48, (vec((length, 0..2usize), 1..20), gaps), |unit, (frames, gaps)| {
+        let mut crcs = VecDeque::new();
+        for (length, uncovered_beats) in frames {
+            let frame = unit.random_bytes(length);
+            for (index, beat) in frame.chunks(64).chain(vec![&[][..]; uncovered_beats]).enumerate() {
+                unit.set("valid_i", true);
+                unit.set("first_i", index == 0);
+                unit.set("covered_i", beat.len() as u64);
+                unit.set_fields("data_i", &layout::row(beat));
+                if index == length / 64 {
+                    crcs.push_back((unit.cycle() + LATENCY, icrc::compute(&frame)));
+                }
+                tick(unit, &mut crcs)?;
+                unit.set("valid_i", false);
+                while unit.toss([gaps]) == [true] {
+                    tick(unit, &mut crcs)?;
+                }
+            }
+        }
+        (0..2 * LATENCY).try_for_each(|_| tick(unit, &mut crcs))
+    });
+}
