@@ -5,4 +5,7 @@
 
 mod common;
 mod harness;
+mod host;
+mod rx;
 mod transport;
+mod tx;

@@ -46,6 +46,12 @@ impl Fields {
         self
     }
 
+    /// The same fields, of which those with this name do not matter.
+    pub fn ignoring(mut self, name: &str) -> Self {
+        self.0.iter_mut().filter(|field| field.name == name).for_each(|field| field.value = None);
+        self
+    }
+
     pub fn width(&self) -> usize {
         self.0.iter().map(|field| field.width).sum()
     }
@@ -55,16 +61,15 @@ impl Fields {
         for (lowest, Field { width, .. }, value) in self.placed() {
             for bit in 0..width {
                 let (byte, shift) = (&mut bits[(lowest + bit) / 8], (lowest + bit) % 8);
-                *byte = *byte & !(1 << shift) | (value >> bit & 1).to_le_bytes()[0] << shift;
+                *byte = *byte & !(1 << shift) | ((value >> bit) as u8 & 1) << shift;
             }
         }
     }
 
     /// Describes each field that matters and has another value in the little-endian `bits`.
     pub(super) fn differences(&self, bits: &[u8]) -> Vec<String> {
-        let bit = |at: usize| u64::from(bits[at / 8] >> (at % 8) & 1);
         let difference = |(lowest, Field { name, width, .. }, expected): (usize, Field, u64)| {
-            let found = (lowest..lowest + width).rev().fold(0, |high, at| high << 1 | bit(at));
+            let found = slice(bits, lowest, width);
             (found != expected).then(|| format!("{name} is {found:#x}, not {expected:#x}"))
         };
         self.placed().filter_map(difference).collect()
@@ -78,4 +83,9 @@ impl Fields {
             Some((lowest, field, field.value?))
         })
     }
+}
+
+/// The `width` bits from `lowest` on, of the little-endian `bits`.
+pub(super) fn slice(bits: &[u8], lowest: usize, width: usize) -> u64 {
+    (lowest..lowest + width).rev().fold(0, |high, at| high << 1 | u64::from(bits[at / 8] >> (at % 8) & 1))
 }

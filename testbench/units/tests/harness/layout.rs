@@ -2,9 +2,14 @@
 
 use plait_transport::{Answer, Completed};
 use plait_wire::host::{Counter, CounterSet};
-use plait_wire::{Feedback, Psn, Stamp, Write};
+use plait_wire::{Address, Feedback, Psn, Stamp, Write};
 
 use super::{Fields, fields};
+
+pub fn address(address: Address) -> Fields {
+    let mac = address.mac.iter().fold(0, |high, &byte| high << 8 | u64::from(byte));
+    fields().with("mac", 48, mac).with("ip", 32, address.ip.to_bits())
+}
 
 pub fn label(psn: Psn, stamp: Stamp, link: Option<Psn>) -> Fields {
     fields()
@@ -25,7 +30,7 @@ pub fn write(write: Write) -> Fields {
         .with("key", 32, write.key)
         .with("length", 32, write.length)
         .maybe("immediate", 32, write.immediate.map(|immediate| immediate.value))
-        .any("reserved", 16)
+        .with("reserved", 16, 0u8)
         .maybe("entry", 16, write.immediate.map(|immediate| immediate.entry))
 }
 

@@ -2,10 +2,13 @@
 
 mod fields;
 pub mod layout;
+pub mod packets;
+mod rows;
 mod stimulus;
 mod unit;
 
 pub use fields::{Fields, fields};
+pub use rows::{RowSink, RowSource};
 pub use stimulus::{bit_pattern, cycles, magnitude, phases};
 pub use unit::Unit;
 

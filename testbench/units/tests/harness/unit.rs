@@ -7,6 +7,7 @@ use proptest::prelude::TestCaseError;
 use rand::{Rng, RngCore, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use super::fields::slice;
 use super::{Fields, Outcome, fields};
 
 pub struct Unit {
@@ -86,6 +87,21 @@ impl Unit {
         self.design.settle()?;
         self.design.get_bytes(port, &mut bytes);
         Ok(bytes)
+    }
+
+    /// The last fields of an output, given their widths.
+    pub fn get_fields<const N: usize>(&mut self, name: &str, widths: [usize; N]) -> Outcome<[u64; N]> {
+        let (bits, mut lowest) = (self.get_bytes(name)?, widths.iter().sum::<usize>());
+        Ok(widths.map(|width| {
+            lowest -= width;
+            slice(&bits, lowest, width)
+        }))
+    }
+
+    /// The row that is the first field of an output.
+    pub fn get_row(&mut self, name: &str) -> Outcome<Vec<u8>> {
+        let (bits, lowest) = (self.get_bytes(name)?, self.port(name).1 - 512);
+        Ok((0..64).map(|byte| slice(&bits, lowest + 8 * byte, 8) as u8).collect())
     }
 
     pub fn expect(&mut self, name: &str, value: impl Into<u64>) -> Outcome {

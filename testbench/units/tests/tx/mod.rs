@@ -1,0 +1,5 @@
+mod alarms;
+mod framer;
+mod header;
+mod outgoing;
+mod turns;

@@ -1,0 +1,102 @@
+use std::collections::VecDeque;
+
+use rand::Rng;
+
+use crate::harness::{Fields, Outcome, Unit, check, cycles, fields, phases};
+
+const QPS: u8 = 16;
+/// In the order of the fields of `turns_t`.
+const HEADS: [&str; 2] = ["repair_qp_o", "fresh_qp_o"];
+
+type Turns = [bool; 2];
+
+#[derive(Clone, Copy, Default)]
+struct Event {
+    qp: u8,
+    connect: bool,
+    served: Turns,
+    wanted: Turns,
+}
+
+fn turns([repair, fresh]: Turns) -> Fields {
+    fields().with("repair", 1, repair).with("fresh", 1, fresh)
+}
+
+/// `pipe_t`, given its stages from s7 to s0.
+fn pipe(wipe: Option<u8>, stages: &VecDeque<Option<Event>>) -> Fields {
+    let mut pipe = fields().with("wipe", 1, wipe.is_some()).maybe("index", 13, wipe);
+    pipe = stages.iter().fold(pipe, |pipe, event| pipe.with("valid", 1, event.is_some()));
+    pipe = stages
+        .iter()
+        .fold(pipe, |pipe, event| pipe.with("connect", 1, event.is_some_and(|event| event.connect)));
+    stages.iter().fold(pipe, |pipe, event| pipe.maybe("qp", 13, event.map(|event| event.qp)))
+}
+
+#[derive(Default)]
+struct Queue {
+    /// With the cycle from which each can be granted its turn.
+    waiting: VecDeque<(u8, u64)>,
+    /// From its wish until its turn reaches s7.
+    standing: [bool; QPS as usize],
+}
+
+impl Queue {
+    fn head(&self, now: u64) -> Option<u8> {
+        self.waiting.front().filter(|&&(_, ready)| ready <= now).map(|&(qp, _)| qp)
+    }
+
+    fn retire(&mut self, now: u64, qp: u8, served: bool, wanted: bool) {
+        let stands = self.standing[usize::from(qp)] && !served;
+        self.waiting.extend((wanted && !stands).then_some((qp, now + 2)));
+        self.standing[usize::from(qp)] = stands || wanted;
+    }
+}
+
+fn expect_heads(unit: &mut Unit, heads: [Option<u8>; 2]) -> Outcome {
+    unit.expect_fields("valid_o", &turns(heads.map(|head| head.is_some())))?;
+    HEADS.into_iter().zip(heads).try_for_each(|(port, head)| head.map_or(Ok(()), |qp| unit.expect(port, qp)))
+}
+
+#[test]
+fn qp_stands_in_each_queue_at_most_once_and_is_served_in_order() {
+    check("turns", 64, phases(), |unit, phases| {
+        let (mut stages, mut queues) = (VecDeque::from([None::<Event>; 8]), <[Queue; 2]>::default());
+        for qp in 0..QPS {
+            unit.set_fields("pipe_i", &pipe(Some(qp), &stages));
+            unit.tick()?;
+        }
+        for chances in cycles(&phases) {
+            let [grant_repair, grant_fresh, other, want_repair, want_fresh] = unit.toss(chances);
+            let heads = [0, 1].map(|urgency| queues[urgency].head(unit.cycle()));
+            expect_heads(unit, heads)?;
+
+            let wanted = [want_repair, want_fresh];
+            let turn = |qp, served| Event { qp, connect: false, served, wanted };
+            let (qp, [connect]) = (unit.noise.random_range(0..QPS), unit.toss([10]));
+            let candidates = [
+                heads[0].filter(|_| grant_repair).map(|qp| turn(qp, [true, false])),
+                heads[1].filter(|_| grant_fresh).map(|qp| turn(qp, [false, true])),
+                other.then(|| {
+                    if connect { Event { qp, connect, ..Event::default() } } else { turn(qp, [false; 2]) }
+                }),
+            ];
+            let may_enter =
+                |event: &Event| stages.iter().skip(2).flatten().all(|inside| inside.qp != event.qp);
+            let entering = candidates.into_iter().flatten().find(may_enter);
+            let popped = entering.unwrap_or_default().served;
+
+            unit.set_fields("pipe_i", &pipe(None, &stages));
+            let Event { qp, served, wanted, .. } = stages.pop_front().flatten().unwrap_or_default();
+            stages.push_back(entering);
+            unit.set_fields("s7_served_i", &turns(served));
+            unit.set_fields("s7_wanted_i", &turns(wanted));
+            unit.set_fields("pop_i", &turns(popped));
+            for (urgency, queue) in queues.iter_mut().enumerate() {
+                queue.waiting.drain(..usize::from(popped[urgency]));
+                queue.retire(unit.cycle(), qp, served[urgency], wanted[urgency]);
+            }
+            unit.tick()?;
+        }
+        Ok(())
+    });
+}
