@@ -1,4 +1,4 @@
-// plait_first_one and plait_tally, on the same bits.
+// Both kinds of plait_first_one, and plait_tally, on the same bits.
 module bits_top
   import plait_transport_pkg::*;
 #(
@@ -8,7 +8,8 @@ module bits_top
   input  logic             rst_i,
   input  logic             valid_i,
   input  logic [WIDTH-1:0] bits_i,
-  output count_t           index_o,
+  output count_t           early_index_o,
+  output count_t           late_index_o,
   output count_t           count_o
 );
 
@@ -16,7 +17,8 @@ module bits_top
 
   assign unused = rst_i;
 
-  plait_first_one #(.WIDTH(WIDTH)) u_first_one (.*);
+  plait_first_one #(.WIDTH(WIDTH), .CHOOSE_LATE(1'b0)) u_early (.index_o(early_index_o), .*);
+  plait_first_one #(.WIDTH(WIDTH), .CHOOSE_LATE(1'b1)) u_late (.index_o(late_index_o), .*);
   plait_tally #(.WIDTH(WIDTH)) u_tally (.*);
 
 endmodule

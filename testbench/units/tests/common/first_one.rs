@@ -12,7 +12,8 @@ fn index_is_that_of_the_lowest_one_or_else_the_width() {
                 unit.tick()?;
                 let byte = bytes.iter().position(|&byte| byte != 0);
                 let index = byte.map_or(width, |at| 8 * at + bytes[at].trailing_zeros() as usize);
-                unit.expect("index_o", index as u64)?;
+                unit.expect("early_index_o", index as u64)?;
+                unit.expect("late_index_o", index as u64)?;
             }
             Ok(())
         });
