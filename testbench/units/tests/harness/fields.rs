@@ -59,10 +59,8 @@ impl Fields {
     /// Writes the fields that matter over the little-endian `bits`.
     pub(super) fn write(&self, bits: &mut [u8]) {
         for (lowest, Field { width, .. }, value) in self.placed() {
-            for bit in 0..width {
-                let (byte, shift) = (&mut bits[(lowest + bit) / 8], (lowest + bit) % 8);
-                *byte = *byte & !(1 << shift) | ((value >> bit) as u8 & 1) << shift;
-            }
+            let change = u128::from((slice(bits, lowest, width) ^ value) & mask(width)) << (lowest % 8);
+            bits[lowest / 8..].iter_mut().zip(change.to_le_bytes()).for_each(|(byte, flip)| *byte ^= flip);
         }
     }
 
@@ -87,5 +85,10 @@ impl Fields {
 
 /// The `width` bits from `lowest` on, of the little-endian `bits`.
 pub(super) fn slice(bits: &[u8], lowest: usize, width: usize) -> u64 {
-    (lowest..lowest + width).rev().fold(0, |high, at| high << 1 | u64::from(bits[at / 8] >> (at % 8) & 1))
+    let bytes = bits[lowest / 8..(lowest + width).div_ceil(8)].iter();
+    (bytes.rev().fold(0, |high, &byte| high << 8 | u128::from(byte)) >> (lowest % 8)) as u64 & mask(width)
+}
+
+fn mask(width: usize) -> u64 {
+    u64::MAX >> (64 - width)
 }

@@ -3,7 +3,7 @@ use plait_wire::Status;
 use plait_wire::host::Counter::*;
 use proptest::prelude::*;
 
-use super::bench::mix::{chance, refusal, run, sleep};
+use super::bench::mix::{chance, load, refusal, run, sleep};
 use super::bench::network::{Path, Weather};
 use super::bench::sending::{Action, agrees};
 use super::bench::usual_settings;
@@ -30,4 +30,19 @@ fn timers_expire_on_their_tick_and_count_retries_up_to_the_limits() {
         ]
     };
     agrees(settings, mix, &[TxProbes, Timeouts, WaitRnr, QpFailures]);
+}
+
+#[test]
+fn refusals_of_the_oldest_packet_count_only_while_it_stays_the_oldest() {
+    let settings =
+        |build| {
+            (usual_settings(build), magnitude(12), 0..8u8)
+                .prop_map(|(usual, rnr_delay, rnr_limit)| Settings { rnr_delay, rnr_limit, ..usual })
+        };
+    let mix = || {
+        let burst =
+            load().prop_map(|load| Action::Run { events: 8, load, weather: Weather::everywhere(Path::IDLE) });
+        prop_oneof![1 => burst, 3 => refusal(&[Status::NotReady])]
+    };
+    agrees(settings, mix, &[QpFailures]);
 }

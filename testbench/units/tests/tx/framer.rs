@@ -1,4 +1,5 @@
 use std::collections::VecDeque;
+use std::iter::repeat_n;
 
 use plait_wire::host::{Counter, CounterSet};
 use plait_wire::{Body, LINE_OVERHEAD, Status, Timestamp};
@@ -25,6 +26,8 @@ struct Bench {
     /// Frames that have started, and how many bytes of the first have come out.
     frames: VecDeque<Vec<u8>>,
     received: usize,
+    /// The cycle in which each frame started, and its length.
+    starts: Vec<(u64, usize)>,
 }
 
 impl Bench {
@@ -36,7 +39,16 @@ impl Bench {
         let mut rows = RowSource::default();
         data.iter().for_each(|(_, payload)| _ = rows.push(payload));
         unit.set("now_i", NOW.get());
-        Self { nic, feedback, queued: VecDeque::new(), data, rows, frames: VecDeque::new(), received: 0 }
+        Self {
+            nic,
+            feedback,
+            queued: VecDeque::new(),
+            data,
+            rows,
+            frames: VecDeque::new(),
+            received: 0,
+            starts: Vec::new(),
+        }
     }
 
     fn is_done(&self) -> bool {
@@ -75,8 +87,9 @@ impl Bench {
         let feedback_waits = self.queued.front().is_some_and(|&(_, ready)| ready <= unit.cycle());
         let mut counters = CounterSet::default();
         if unit.get("feedback_sent_o")? == 1 {
-            prop_assert!(feedback_waits, "feedback is sent twice");
-            self.frames.extend(self.queued.pop_front().map(|(feedback, _)| self.nic.frame(feedback, &[])));
+            let sent = self.queued.pop_front().filter(|_| feedback_waits);
+            let (feedback, _) = sent.ok_or_else(|| TestCaseError::fail("a start with no feedback"))?;
+            self.start(unit, feedback, &[]);
             counters.insert(Counter::TxFeedback);
         }
         if unit.get("data_pop_o")? == 1 {
@@ -84,7 +97,7 @@ impl Bench {
             let (data, payload) = popped.ok_or_else(|| TestCaseError::fail("a pop with no data"))?;
             if data.status == Status::Ok {
                 prop_assert!(!feedback_waits, "data goes before feedback");
-                self.frames.push_back(self.nic.frame(data, &payload));
+                self.start(unit, data, &payload);
             } else {
                 prop_assert!(fault_room, "a fault with no room");
                 let fault = fields().with("qp", 13, data.packet.qp.0).with("psn", 24, data.packet.psn.get());
@@ -94,6 +107,12 @@ impl Bench {
         }
         unit.expect("fault_o", counters.contains(Counter::TxFaults))?;
         unit.expect_fields("counts_o", &layout::counts(counters))
+    }
+
+    fn start(&mut self, unit: &Unit, outgoing: Outgoing, payload: &[u8]) {
+        let frame = self.nic.frame(outgoing, payload);
+        self.starts.push((unit.cycle(), frame.len()));
+        self.frames.push_back(frame);
     }
 
     fn watch_wire(&mut self, unit: &mut Unit, ready: bool) -> Outcome {
@@ -126,7 +145,7 @@ fn frames_are_those_of_the_wire_format_with_no_gaps_and_faulty_packets_are_repor
     check("framer", 64, (nic(), vec(packet, 0..100), phases()), |unit, (nic, packets, phases)| {
         nic.install(unit, u16::MAX)?;
         let mut bench = Bench::new(unit, nic, &packets);
-        for chances in cycles(&phases).chain(std::iter::repeat_n([100; 4], 8000)) {
+        for chances in cycles(&phases).chain(repeat_n([100; 4], 8000)) {
             if bench.is_done() {
                 break;
             }
@@ -142,18 +161,17 @@ fn frames_are_those_of_the_wire_format_with_no_gaps_and_faulty_packets_are_repor
 fn frames_leave_at_line_rate() {
     check("framer", 16, (nic(), vec(outgoing(), 40..80), 2000..=12800u16), |unit, (nic, packets, rate)| {
         nic.install(unit, rate)?;
-        let (mut bench, start) = (Bench::new(unit, nic, &packets), unit.cycle());
-        let on_link = |outgoing: &Outgoing| outgoing.packet.frame_len(outgoing.payload) + LINE_OVERHEAD;
+        let mut bench = Bench::new(unit, nic, &packets);
+        (0..40_000).try_for_each(|_| if bench.is_done() { Ok(()) } else { bench.tick(unit, [true; 4]) })?;
+        prop_assert_eq!(bench.starts.len(), packets.len());
+
+        let (first, mut bytes_before) = (bench.starts[0].0, 0);
         let cycles_for = |bytes: usize| 256 * bytes as u64 / u64::from(rate);
-        let total: usize = packets.iter().map(on_link).sum();
-        // Frames start in any order here, and the last is not paid for until it has gone.
-        let least = cycles_for(total - packets.iter().map(on_link).max().unwrap_or(0) - BURST);
-        let most = cycles_for(total) + 16;
-        while !bench.is_done() {
-            prop_assert!(unit.cycle() - start < most, "slower than line rate");
-            bench.tick(unit, [true; 4])?;
+        for (start, length) in bench.starts {
+            prop_assert!(start - first >= cycles_for(usize::saturating_sub(bytes_before, BURST)), "too fast");
+            prop_assert!(start - first <= cycles_for(bytes_before) + 2, "too slow");
+            bytes_before += length + LINE_OVERHEAD;
         }
-        prop_assert!(unit.cycle() - start >= least, "faster than line rate");
         Ok(())
     });
 }

@@ -74,6 +74,15 @@ impl Nic {
         Ok(())
     }
 
+    /// Changes its own IP address so that the words of this packet's IP header add up to `sum`.
+    pub fn steer_ip_sum(&mut self, outgoing: Outgoing, sum: u16) {
+        let high = self.address.ip.to_bits() & 0xffff_0000;
+        self.address.ip = high.into();
+        let frame = self.frame(outgoing, &vec![0; outgoing.payload]);
+        let checksum = u32::from(u16::from_be_bytes([frame[24], frame[25]]));
+        self.address.ip = (high | ((checksum + u32::from(sum)) % 0xffff)).into();
+    }
+
     pub fn frame(&self, outgoing: Outgoing, payload: &[u8]) -> Vec<u8> {
         let peer = self.peers[outgoing.packet.qp.index()];
         let mut packet = Packet { qp: QpId(peer.qp), epoch: peer.epoch, ..outgoing.packet };

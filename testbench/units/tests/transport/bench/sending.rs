@@ -76,7 +76,7 @@ pub fn agrees<S: Strategy<Value = Settings>, A: Strategy<Value = Action>>(
         let pipeline = Pipeline { design: format!("sender_{}", build.bitmap), result: "s7_actions_o" };
         let posted = prop_oneof![1 => 0..4u16, 4 => 0..4000u16];
         let script = (Connection::any(settings(build)), 0..Timestamp::PERIOD, posted, vec(action(), 0..24));
-        pipeline.check(12, script, goals, |qp, (connection, start, posted, actions)| {
+        pipeline.check(16, script, goals, |qp, (connection, start, posted, actions)| {
             let ports = SenderPorts { qp, slots: build.slots, connection, sender: None };
             let mut story = Story::new(ports, start.into());
             let opening = [Action::Just(Cause::Connect), Action::Post(posted)];
