@@ -22,8 +22,7 @@ fn model_alone_is_held_to_the_rules_of_its_ports() {
 
 #[cfg(feature = "rtl")]
 mod lock_step {
-    use std::fs::File;
-    use std::io::BufReader;
+    use std::fs;
     use std::path::Path;
 
     use plait_wire::TICK_NS;
@@ -43,7 +42,9 @@ mod lock_step {
                 _ => None,
             })
         }
-        let mut parser = Parser::new(BufReader::new(File::open(waveform).unwrap()));
+        // Verilator 5.006 uses a kind of scope that viewers know and this parser does not.
+        let text = fs::read_to_string(waveform).unwrap().replace("$scope struct", "$scope module");
+        let mut parser = Parser::new(text.as_bytes());
         let (wanted, mut level) = (find(&parser.parse_header().unwrap().items, port).unwrap(), 0);
         for command in parser {
             match command.unwrap() {
