@@ -313,9 +313,11 @@ module plait_paths
   assign s5_dead      = s5_round_over_q ? s5_q.silent & ~s5_answered : '0;
   assign s5_replacing = s5_dead | (s5_replaced ? s5_chosen_q : '0);
 
-  // A timeout gives every slot a new port, with no trial.
+  // A timeout replaces every slot's port.
   function automatic state_t after_news(state_t state);
     slots_t forgotten = s5_timeout_q ? '1 : s5_replacing;
+    // When few ports work, a probe's credit leads the resends to those that do.
+    logic   earns = s5_rewarded || (s5_matches_q && s5_visit_q.probe_answer);
     // Besides the slots that are owed an answer, a different one each time, so that some probe finds a path.
     if (s5_request_probes_q) begin
       state.rover += 1'b1;
@@ -325,15 +327,15 @@ module plait_paths
     if (s5_is_last_q) state.owed &= ~s5_answered;
     if (forgotten[state.current]) state.grant = '0;
     for (int slot = 0; slot < SLOTS; slot++) begin
-      if (s5_rewarded && s5_chosen_q[slot] && state.credits[slot] != MAX_CREDITS) state.credits[slot] += 1'b1;
+      if (earns && s5_chosen_q[slot] && state.credits[slot] != MAX_CREDITS) state.credits[slot] += 1'b1;
       if (forgotten[slot]) state.credits[slot] = '0;
     end
     state.silent = (s5_round_over_q ? state.unanswered : state.silent) & ~s5_answered & ~forgotten;
     state.unanswered &= ~s5_answered & ~forgotten;
     state.owed &= ~forgotten;
     state.blank |= forgotten;
-    state.trial    = state.trial & ~s5_answered & ~forgotten | s5_replacing;
-    state.to_probe = state.to_probe & ~forgotten | s5_replacing;
+    state.to_probe |= forgotten;
+    state.trial = state.trial & ~s5_answered | forgotten;
     return state;
   endfunction
 

@@ -183,6 +183,10 @@ impl Paths {
         } else {
             self.judge(settings, now, index, u32::from(answer.feedback.lag) > settings.bitmap / 2, sample)
         };
+        // When few ports work, this leads the resends to those that do.
+        if sample.probe {
+            self.reward(index);
+        }
         self.trial &= !bit;
         judgement.replaced &= spare;
         if judgement.replaced {
@@ -198,9 +202,9 @@ impl Paths {
         dead != 0
     }
 
-    /// Gives every slot a new port, with no trial.
+    /// Gives every slot a new port, and so a probe.
     pub fn redraw_all(&mut self) {
-        self.forget(self.all());
+        self.replace(self.all());
     }
 
     /// Asks for a probe on each slot that is owed an answer, and on one more: a different one each time,
@@ -225,7 +229,6 @@ impl Paths {
         // Once a round trip: the packet must have been sent since the last cut.
         let cut = bad && now.since(slot.cut_at) >= sample.age;
         if good {
-            self.credits[index] = (self.credits[index] + 1).min(MAX_CREDITS);
             slot.gap = (slot.gap - slot.gap / 4).max(settings.packet_time);
             slot.strikes = 0;
         } else if cut {
@@ -234,7 +237,14 @@ impl Paths {
             slot.cut_at = now;
         }
         let hopeless = late || slot.strikes == MAX_STRIKES || delay > mean + base + base / 2;
+        if good {
+            self.reward(index);
+        }
         Judgement { cut, replaced: bad && hopeless }
+    }
+
+    fn reward(&mut self, index: usize) {
+        self.credits[index] = (self.credits[index] + 1).min(MAX_CREDITS);
     }
 
     fn depart(&mut self, index: u8, now: Timestamp) -> Route {
@@ -251,16 +261,10 @@ impl Paths {
     }
 
     fn replace(&mut self, set: Slots) {
-        self.forget(set);
-        self.trial |= set;
-        self.to_probe |= set;
-    }
-
-    fn forget(&mut self, set: Slots) {
-        self.blank |= set;
-        for flags in
-            [&mut self.trial, &mut self.owed, &mut self.unanswered, &mut self.silent, &mut self.to_probe]
-        {
+        for flags in [&mut self.blank, &mut self.trial, &mut self.to_probe] {
+            *flags |= set;
+        }
+        for flags in [&mut self.owed, &mut self.unanswered, &mut self.silent] {
             *flags &= !set;
         }
         for (index, credits) in self.credits.iter_mut().enumerate() {

@@ -55,6 +55,16 @@ fn tail_on_a_dead_path_is_recovered_without_a_timeout() {
 }
 
 #[test]
+fn qp_finds_the_one_live_path_of_four() {
+    for seed in 1..=50 {
+        let mut setup = Setup { engine: Engine::Packet, seed, ..Setup::default() };
+        setup.paths[1..].iter_mut().for_each(|path| path.faults.loss = 1.0);
+        let outcome = Scenario::new(setup, Traffic::of(1, Message::write(4000))).run().unwrap();
+        assert!(outcome.failure.is_none(), "seed {seed}: {outcome:?}");
+    }
+}
+
+#[test]
 fn many_qps_on_congested_paths_all_finish() {
     for seed in 1..=4 {
         let paths = vec![Link { rate: Rate::from_gbps(10), ..Setup::PATH }; 4];
