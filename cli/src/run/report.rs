@@ -32,7 +32,7 @@ pub struct Report {
     pub timeouts: Option<u64>,
     pub wall_s: f64,
     pub paths: Vec<Path>,
-    counters: BTreeMap<String, Option<u64>>,
+    pub counters: BTreeMap<String, Option<u64>>,
     pub files: Vec<String>,
 }
 

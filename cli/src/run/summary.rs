@@ -72,6 +72,9 @@ impl Report {
         )?;
         let [sent, dropped, resent] = [self.data_packets, self.dropped, self.retransmits].map(grouped);
         writeln!(f, "Packets      {sent} sent, {dropped} dropped by the network, {resent} sent again")?;
+        if let Some(overruns @ 1..) = self.counters["rx_overruns"] {
+            writeln!(f, "Overruns     {} dropped by a NIC that fell behind", counted(overruns, "frame"))?;
+        }
         if let (Some(spurious), Some(overflows), Some(timeouts)) =
             (self.spurious_retransmits, self.bitmap_overflows, self.timeouts)
         {

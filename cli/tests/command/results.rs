@@ -19,6 +19,12 @@ fn demonstration_runs_with_no_arguments() {
 }
 
 #[test]
+fn summary_names_overruns_only_when_there_are_some() {
+    assert!(plait("run --engine model --stall 0.5").out.contains("dropped by a NIC that fell behind"));
+    assert!(!plait("run --engine model").out.contains("Overruns"));
+}
+
+#[test]
 fn json_gives_the_settings_and_figures_that_add_up() {
     let flags = "--op write-imm --size 50KB --count 2 --qps 3 --mtu 1KiB --offset 3 --start-psn 0xfffff0 --loss 0.05 --seed 9";
     let report = plait(&format!("run {flags} --json")).json(0);
