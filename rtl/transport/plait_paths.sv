@@ -28,7 +28,8 @@ module plait_paths
   output psn_t          s4_last_o,
 
   input  logic          s4_round_over_i,
-  input  logic          s4_timeout_i,
+  // Replace every slot's port.
+  input  logic          s4_redraw_i,
   input  logic          s4_request_probes_i,
 
   input  send_t         s5_send_i,
@@ -220,7 +221,7 @@ module plait_paths
 
   slot_t  s4_slot, s5_slot_q, s6_slot_q;
   logic   s5_matches_q, s5_is_last_q, s5_may_cut_q, s5_on_trial_q, s5_credited_q, s6_store_q;
-  logic   s5_round_over_q, s5_timeout_q, s5_request_probes_q;
+  logic   s5_round_over_q, s5_redraw_q, s5_request_probes_q;
   slots_t s5_chosen_q;
   gap_t   s5_faster_q, s5_slower_q;
 
@@ -245,7 +246,7 @@ module plait_paths
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[4]) begin
       {s5_q, s5_visit_q, s5_slot_q} <= {s4_q, s4_visit_q, s4_slot};
-      {s5_round_over_q, s5_timeout_q} <= {s4_round_over_i, s4_timeout_i};
+      {s5_round_over_q, s5_redraw_q} <= {s4_round_over_i, s4_redraw_i};
       s5_request_probes_q <= s4_request_probes_i;
       s5_chosen_q   <= slots_t'(1) << s4_visit_q.slot;
       s5_on_trial_q <= s4_q.trial[s4_visit_q.slot];
@@ -313,9 +314,8 @@ module plait_paths
   assign s5_dead      = s5_round_over_q ? s5_q.silent & ~s5_answered : '0;
   assign s5_replacing = s5_dead | (s5_replaced ? s5_chosen_q : '0);
 
-  // A timeout replaces every slot's port.
   function automatic state_t after_news(state_t state);
-    slots_t forgotten = s5_timeout_q ? '1 : s5_replacing;
+    slots_t forgotten = s5_redraw_q ? '1 : s5_replacing;
     // When few ports work, a probe's credit leads the resends to those that do.
     logic   earns = s5_rewarded || (s5_matches_q && s5_visit_q.probe_answer);
     // Besides the slots that are owed an answer, a different one each time, so that some probe finds a path.

@@ -265,7 +265,7 @@ module plait_sender
   rtt_t      s1_age, s1_base, s1_smoothed, s4_smoothed;
   sample_t   s3_sample;
   evidence_t s4_evidence;
-  logic      s4_request_probes, s5_last_outstanding;
+  logic      s4_request_probes, s4_congested, s5_last_outstanding;
   psn_t      s4_last;
   timer_t    s5_pause;
 
@@ -341,16 +341,18 @@ module plait_sender
 
   plait_window #(.QPS(QPS)) u_window (
     .clk_i, .pipe_i(pipe_o), .window_i(settings_i.window), .mtu_i(settings_i.mtu),
-    .s3_flying_i  (s3_survey.flying),
-    .s4_admits_o  (s4_admits),
-    .s3_accepted_i(s3_survey.accepted),
-    .s3_sample_i  (s3_sample),
-    .s4_smoothed_i(s4_smoothed),
-    .s5_pause_o   (s5_pause),
-    .s5_resend_i  (s5_send_q.resend),
-    .s5_fresh_i   (s5_send_q.fresh),
-    .s5_payload_i (s5_offer_i.payload),
-    .s6_cut_o     (s6_window_cut)
+    .s3_flying_i   (s3_survey.flying),
+    .s4_admits_o   (s4_admits),
+    .s3_accepted_i (s3_survey.accepted),
+    .s3_sample_i   (s3_sample),
+    .s4_congested_o(s4_congested),
+    .s4_timeout_i  (s4_timeout),
+    .s4_smoothed_i (s4_smoothed),
+    .s5_pause_o    (s5_pause),
+    .s5_resend_i   (s5_send_q.resend),
+    .s5_fresh_i    (s5_send_q.fresh),
+    .s5_payload_i  (s5_offer_i.payload),
+    .s6_cut_o      (s6_window_cut)
   );
 
   plait_paths #(.QPS(QPS), .SLOTS(SLOTS)) u_paths (
@@ -364,7 +366,8 @@ module plait_sender
     .s4_allowed_o         (s4_allowed),
     .s4_last_o            (s4_last),
     .s4_round_over_i      (s4_evidence.round_over),
-    .s4_timeout_i         (s4_timeout),
+    // Full queues are no fault of the ports, and probing new ones would only add to them.
+    .s4_redraw_i          (s4_timeout && !s4_congested),
     .s4_request_probes_i  (s4_request_probes),
     .s5_send_i            (s5_send_q),
     .s5_psn_i             (s5_psn),
@@ -385,11 +388,13 @@ module plait_sender
     .s3_timer_i         (step_q[3].timer),
     .s3_survey_i        (s3_survey),
     .s3_not_ready_i     (s3_not_ready),
+    .s3_marked_i        (s3_sample.marked),
     .s4_paused_o        (s4_paused),
     .s4_not_ready_o     (s4_not_ready),
     .s4_timeout_o       (s4_timeout),
     .s4_probe_o         (s4_request_probes),
     .s4_smoothed_i      (s4_smoothed),
+    .s4_congested_i     (s4_congested),
     .s5_retry_exceeded_o(s5_retry_exceeded),
     .s5_rnr_exceeded_o  (s5_rnr_exceeded),
     .s5_data_sent_i     (s5_send_q.resend || s5_send_q.fresh),

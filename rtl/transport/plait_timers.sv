@@ -17,12 +17,15 @@ module plait_timers
   input  survey_t   s3_survey_i,
   // The feedback says that the receiver had no entry.
   input  logic      s3_not_ready_i,
+  input  logic      s3_marked_i,
 
   output logic      s4_paused_o,
   output logic      s4_not_ready_o,
   output logic      s4_timeout_o,
   output logic      s4_probe_o,
   input  rtt_t      s4_smoothed_i,
+  // A timeout in shared congestion is not counted.
+  input  logic      s4_congested_i,
   output logic      s5_retry_exceeded_o,
   output logic      s5_rnr_exceeded_o,
 
@@ -99,7 +102,7 @@ module plait_timers
       s4_paused_o   <= s3_q.pause != '0;
       s4_timeout_o  <= s3_timer_i && s3_survey_i.busy && s3_q.timeout == '0;
       s4_probe_o    <= s3_timer_i && s3_survey_i.flying != '0 && s3_q.timeout != '0 && s3_q.probe == '0;
-      s4_heard_q    <= s3_survey_i.accepted;
+      s4_heard_q    <= s3_survey_i.accepted && !s3_marked_i;
       s4_progress_q <= s3_survey_i.advance != '0;
       s4_refused_q  <= s3_survey_i.accepted && s3_survey_i.outstanding && s3_not_ready_i;
       s4_oldest_q   <= s3_survey_i.oldest;
@@ -110,7 +113,7 @@ module plait_timers
       {s5_q, s5_idle_q}   <= {s4_q, s4_idle_q};
       // Probe if data goes unanswered for half as long again as usual.
       s5_patience_q       <= timer_t'(s4_smoothed_i) + timer_t'(s4_smoothed_i) / 2;
-      s5_retry_exceeded_o <= s4_timeout_o && s4_q.retries >= s4_q.retry_limit;
+      s5_retry_exceeded_o <= s4_timeout_o && !s4_congested_i && s4_q.retries >= s4_q.retry_limit;
       s5_rnr_exceeded_o <= s4_refused_q && s4_oldest_q && s4_q.rnr_limit != RNR_FOREVER
           && s4_rnr_retries >= s4_q.rnr_limit;
       if (s4_heard_q) s5_q.backoff <= '0;
@@ -120,7 +123,8 @@ module plait_timers
         {s5_q.timeout, s5_q.retries} <= {s4_q.full_timeout, 3'b0};
         s5_q.rnr_retries <= s4_rnr_retries + 3'(s4_rnr_retries != RNR_FOREVER);
       end
-      if (s4_timeout_o) {s5_q.timeout, s5_q.retries} <= {s4_q.full_timeout, s4_q.retries + 1'b1};
+      if (s4_timeout_o) s5_q.timeout <= s4_q.full_timeout;
+      if (s4_timeout_o && !s4_congested_i) s5_q.retries <= s4_q.retries + 1'b1;
       if (s4_probe_o) {s5_q.backoff, s5_q.probe} <= {s4_backoff, timer_t'(s4_smoothed_i) << s4_backoff};
     end
 

@@ -19,6 +19,8 @@ module plait_window
   input  logic    s3_accepted_i,
   input  sample_t s3_sample_i,
 
+  output logic    s4_congested_o,
+  input  logic    s4_timeout_i,
   input  rtt_t    s4_smoothed_i,
   // How long to wait after a packet, which is how a window below one packet is kept.
   output timer_t  s5_pause_o,
@@ -69,6 +71,8 @@ module plait_window
     .initial_i(state_t'{window_i, mtu_i, size_t'(window_i) * PACKET, 9'd8 * FULL_WEIGHT, 3'd1})
   );
 
+  assign s4_congested_o = s4_q.marks_to_go == '0;
+
   // Without marks the window may double, to cover long paths and packets that are lost but not yet missed.
   assign s5_most    = size_t'(s5_q.setting) * 2 * PACKET;
   assign s5_resizes = s5_measured_q || (s5_resend_i && s5_q.marks_to_go == '0);
@@ -88,13 +92,17 @@ module plait_window
           ? STEP : gentle_step(s3_q.size);
       if (s3_accepted_i && s3_sample_i.marked) begin
         s4_q.marks_to_go <= s3_q.marks_to_go - 3'(s3_q.marks_to_go != '0);
+      end else if (s3_accepted_i && !s3_sample_i.probe) begin
+        s4_q.marks_to_go <= RUN;
       end
-      else if (s3_accepted_i && !s3_sample_i.probe) s4_q.marks_to_go <= RUN;
     end
 
     if (pipe_i.valid[4]) begin
       {s5_q, s5_measured_q} <= {s4_q, s4_measured_q};
-      if (s4_q.marks_to_go == '0) s5_proposed_q <= s4_q.size - s4_down_q;
+      // It takes a new mark to explain the next timeout by congestion.
+      if (s4_timeout_i && s4_congested_o) {s5_q.size, s5_q.marks_to_go} <= {LEAST, 3'd1};
+
+      if (s4_congested_o) s5_proposed_q <= s4_q.size - s4_down_q;
       else if (s4_excess_q) s5_proposed_q <= s4_q.size > PACKET / 2 ? s4_q.size - PACKET / 2 : '0;
       else s5_proposed_q <= s4_q.size + s4_up_q;
 

@@ -314,7 +314,9 @@ impl Sender {
         counters.insert_if(judgement.replaced || dead_paths, Counter::PathChanges);
         counters.insert_if(self.window.answer(settings, &sample), Counter::WindowCuts);
 
-        self.timers.heard();
+        if !feedback.marked {
+            self.timers.heard();
+        }
         if advance > 0 {
             self.timers.progress(settings);
         }
@@ -338,10 +340,16 @@ impl Sender {
         if self.scoreboard.outstanding() == 0 {
             return;
         }
-        if let Some(survives) = self.timers.take_timeout(&self.settings) {
+        let congested = self.window.is_congested();
+        if let Some(survives) = self.timers.take_timeout(&self.settings, congested) {
             counters.insert(Counter::Timeouts);
             self.scoreboard.lose_all();
-            self.paths.redraw_all();
+            // Full queues are no fault of the ports, and probing new ones would only add to them.
+            if congested {
+                self.window.collapse();
+            } else {
+                self.paths.redraw_all();
+            }
             if !survives {
                 self.fail(Status::RetryExceeded, counters);
             }

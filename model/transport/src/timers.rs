@@ -47,7 +47,7 @@ impl Timers {
         (self.probe, self.backoff) = (smoothed + smoothed / 2, 0);
     }
 
-    /// Feedback has arrived, so probes need not back off.
+    /// Unmarked feedback has arrived, so probes need not back off.
     pub fn heard(&mut self) {
         self.backoff = 0;
     }
@@ -79,12 +79,12 @@ impl Timers {
         due
     }
 
-    /// If the timeout has expired: whether the QP survives it.
-    pub fn take_timeout(&mut self, settings: &Settings) -> Option<bool> {
+    /// If the timeout has expired: whether the QP survives it. One in congestion is not counted.
+    pub fn take_timeout(&mut self, settings: &Settings, congested: bool) -> Option<bool> {
         (self.timeout == 0).then(|| {
-            let survives = self.retries < settings.retry_limit;
-            (self.timeout, self.retries) = (settings.timeout, self.retries + u8::from(survives));
-            survives
+            self.timeout = settings.timeout;
+            self.retries += u8::from(!congested);
+            self.retries <= settings.retry_limit
         })
     }
 

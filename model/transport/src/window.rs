@@ -53,11 +53,20 @@ impl Window {
 
     /// Loss that comes with shared congestion takes a quarter off. Returns whether it did.
     pub fn resent(&mut self, settings: &Settings) -> bool {
-        let shared = self.marks_to_go == 0;
+        let shared = self.is_congested();
         if shared {
             self.resize(settings, self.size - self.size / 4);
         }
         shared
+    }
+
+    pub fn is_congested(&self) -> bool {
+        self.marks_to_go == 0
+    }
+
+    /// For a timeout in shared congestion. It takes a new mark to explain the next timeout that way.
+    pub fn collapse(&mut self) {
+        (self.size, self.marks_to_go) = (LEAST, 1);
     }
 
     /// Returns whether shared congestion cut the window.
@@ -70,7 +79,7 @@ impl Window {
         if sample.probe {
             return false;
         }
-        let (size, shared) = (self.size, self.marks_to_go == 0);
+        let (size, shared) = (self.size, self.is_congested());
         let size = if shared {
             size - (size / 4).min(PACKET / 2)
         } else if sample.marked && size > settings.window * PACKET {

@@ -66,9 +66,9 @@ fn qp_finds_the_one_live_path_of_four() {
 
 #[test]
 fn many_qps_on_congested_paths_all_finish() {
-    for seed in 1..=4 {
-        let paths = vec![Link { rate: Rate::from_gbps(10), ..Setup::PATH }; 4];
-        let traffic = Traffic { qps: 1024, ..Traffic::of(1, Message::write(64_000)) };
+    for (seed, (paths, gbps, qps)) in (1..).zip([(4, 10, 1024), (4, 5, 1024), (1, 25, 1024), (1, 1, 64)]) {
+        let paths = vec![Link { rate: Rate::from_gbps(gbps), ..Setup::PATH }; paths];
+        let traffic = Traffic { qps, ..Traffic::of(1, Message::write(64_000)) };
         let outcome =
             Scenario::new(Setup { engine: Engine::Packet, seed, paths, ..Setup::default() }, traffic)
                 .run()
