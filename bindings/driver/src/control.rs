@@ -27,7 +27,8 @@ pub(crate) trait Control: Bus {
         self.set_wide(registers, u64::from_be_bytes([0, 0, a, b, c, d, e, f]))
     }
 
-    /// Runs a command whose arguments have been written. Every earlier DMA has ended on return.
+    /// Runs a command whose arguments have been written. A reset or a deregistration returns only when
+    /// every earlier DMA has ended.
     fn command(&mut self, command: Command, index: u16) -> Result<(), Error> {
         self.set(Register::Command, command.to_word(index))?;
         self.wait_until_idle()
