@@ -20,7 +20,8 @@ fn demonstration_runs_with_no_arguments() {
 
 #[test]
 fn summary_names_overruns_only_when_there_are_some() {
-    assert!(plait("run --engine model --stall 0.5").out.contains("dropped by a NIC that fell behind"));
+    let flood = plait("run --engine model --op write-imm --size 64 --count 50 --qps 64");
+    assert!(flood.out.contains("dropped by a NIC that fell behind"), "{}", flood.out);
     assert!(!plait("run --engine model").out.contains("Overruns"));
 }
 
