@@ -37,12 +37,14 @@ pub struct Outgoing {
 pub fn nic() -> impl Strategy<Value = Nic> {
     let peer =
         (address(), 0..1u32 << 24, any::<u8>()).prop_map(|(address, qp, epoch)| Peer { address, qp, epoch });
-    (address(), 0..64u8, 0..64u8, uniform(peer)).prop_map(|(address, data_dscp, feedback_dscp, peers)| Nic {
-        address,
-        data_dscp,
-        feedback_dscp,
-        peers,
-    })
+    (address(), 0..64u8, 0..64u8, uniform(peer))
+        .prop_map(|(address, data_dscp, feedback_dscp, peers)| Nic {
+            address,
+            data_dscp,
+            feedback_dscp,
+            peers,
+        })
+        .no_shrink()
 }
 
 pub fn outgoing() -> impl Strategy<Value = Outgoing> {
