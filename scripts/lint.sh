@@ -28,5 +28,10 @@ lint_rtl() { run "$verilator" --lint-only -Wall --top-module plait_engine -F rtl
 lint_rtl
 lint_rtl -GQPS=64 -GBITMAP=64 -GSLOTS=4
 lint_rtl -GQPS=8192 -GBITMAP=512
+# A wrapper uses few of the packages' constants.
+for wrapper in testbench/units/rtl/*.sv; do
+  run "$verilator" --lint-only -Wall -Wno-UNUSEDPARAM --top-module "$(basename "$wrapper" .sv)" \
+    -F rtl/plait.f "$wrapper"
+done
 
 run cargo clippy --workspace --all-targets -- -D warnings
