@@ -74,7 +74,10 @@ module plait_framer
     .valid_o(feedback_valid), .head_o(feedback), .pop_i(start && feedback_valid), .empty_o(feedback_idle_o)
   );
 
-  plait_pacer u_shaper (.clk_i, .rst_i, .rate_i(nic_i.line_rate), .bytes_i(14'(charge_q)), .open_o(paid));
+  // A charge lands two cycles after its frame starts, so the burst must cover three cycles' bytes.
+  plait_pacer #(.BURST(3 * int'(ROW_BYTES))) u_shaper (
+    .clk_i, .rst_i, .rate_i(nic_i.line_rate), .bytes_i(14'(charge_q)), .open_o(paid)
+  );
 
   assign faulty     = data_unreadable_i || data_packet_i.status != STATUS_OK;
   assign packet     = feedback_valid ? feedback : data_packet_i;

@@ -36,7 +36,7 @@ impl Framer {
             feedback: Fifo::new(32),
             out: Fifo::with_slack(32, LATENCY),
             peers: vec![Peer::default(); qps],
-            shaper: Pacer::new(128),
+            shaper: Pacer::new(192),
             chosen: None,
             frame: Vec::new(),
             sent: 0,

@@ -13,7 +13,9 @@ use crate::harness::{Outcome, RowSource, Unit, check, cycles, fields, layout, ph
 /// The clock stands still, so that a frame does not depend on when it starts.
 const NOW: Timestamp = Timestamp::new(1000);
 /// Bytes that the shaper saves up.
-const BURST: usize = 128;
+const BURST: usize = 192;
+/// 100 Gb/s, in 256ths of a byte a cycle.
+const FULL_RATE: u16 = 12800;
 
 struct Bench {
     nic: Nic,
@@ -159,7 +161,8 @@ fn frames_are_those_of_the_wire_format_with_no_gaps_and_faulty_packets_are_repor
 
 #[test]
 fn frames_leave_at_line_rate() {
-    check("framer", 16, (nic(), vec(outgoing(), 40..80), 2000..=12800u16), |unit, (nic, packets, rate)| {
+    let rate = prop_oneof![2000..=FULL_RATE, Just(FULL_RATE)];
+    check("framer", 16, (nic(), vec(outgoing(), 1..80), rate), |unit, (nic, packets, rate)| {
         nic.install(unit, rate)?;
         let mut bench = Bench::new(unit, nic, &packets);
         (0..40_000).try_for_each(|_| if bench.is_done() { Ok(()) } else { bench.tick(unit, [true; 4]) })?;
