@@ -3,6 +3,7 @@ mod fifo;
 mod first_one;
 mod icrc;
 mod pacer;
+mod ram;
 mod reorder;
 mod row_buffer;
 mod tally;

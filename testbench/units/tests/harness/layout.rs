@@ -1,10 +1,25 @@
 //! The structs of the RTL's packages that several units use, made from the model's values.
 
 use plait_transport::{Answer, Completed};
-use plait_wire::host::{Counter, CounterSet};
-use plait_wire::{Address, Feedback, Psn, Stamp, Write};
+use plait_wire::host::{Counter, CounterSet, SendEntry, Verb};
+use plait_wire::{Address, Feedback, Psn, Stamp, Status, Write};
 
 use super::{Fields, fields};
+
+/// `event_e`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Posted,
+    Connect,
+    Reset,
+    Flush,
+    Cap,
+    Packet,
+    Turn,
+    Timer,
+    Fault,
+    Fetched,
+}
 
 pub fn address(address: Address) -> Fields {
     let mac = address.mac.iter().fold(0, |high, &byte| high << 8 | u64::from(byte));
@@ -90,4 +105,51 @@ pub fn row_request(read: Option<usize>, free: usize) -> Fields {
 
 pub fn counts(counters: CounterSet) -> Fields {
     fields().with("counts", Counter::ALL.len(), counters.bits())
+}
+
+pub fn order(kind: Kind, qp: u16, tail: Option<u16>) -> Fields {
+    fields().with("kind", 4, kind as u8).with("qp", 13, qp).maybe("tail", 16, tail)
+}
+
+/// `pipe_t`, given the QP in each stage from s7 to s0, and whether it connects.
+pub fn pipe(wipe: Option<u16>, stages: impl Iterator<Item = Option<(u16, bool)>> + Clone) -> Fields {
+    let mut pipe = fields().with("wipe", 1, wipe.is_some()).maybe("index", 13, wipe);
+    pipe = stages.clone().fold(pipe, |pipe, stage| pipe.with("valid", 1, stage.is_some()));
+    pipe = stages.clone().fold(pipe, |pipe, stage| pipe.with("connect", 1, matches!(stage, Some((_, true)))));
+    stages.fold(pipe, |pipe, stage| pipe.maybe("qp", 13, stage.map(|(qp, _)| qp)))
+}
+
+/// `descriptor_t`, with any tag.
+pub fn descriptor(address: u64, length: usize) -> Fields {
+    fields().with("address", 64, address).with("len", 13, length as u64).any("tag", 8)
+}
+
+/// `write_job_t`, for eight bytes that are not in the ingress buffer.
+pub fn word_job(address: u64, word: [u8; 8]) -> Fields {
+    descriptor(address, word.len())
+        .with("is_word", 1, true)
+        .with("word", 64, u64::from_le_bytes(word))
+        .any("immediate", 1)
+        .with("rows", 7, 0u8)
+}
+
+/// `request_t`, for an entry that was checked with this result.
+pub fn request(entry: SendEntry, status: Status) -> Fields {
+    let good = status == Status::Ok;
+    let rest = fields()
+        .with("remote_address", 64, entry.remote_address)
+        .with("remote_key", 32, entry.remote_key)
+        .with("immediate", 32, entry.immediate)
+        .with("local_address", 64, entry.local_address)
+        .with("local_key", 32, entry.local_key);
+    fields()
+        .with("status", 4, status as u8)
+        .with("has_immediate", 1, good && entry.verb == Some(Verb::WriteImmediate))
+        .maybe("receive_entry", 16, good.then_some(entry.receive_entry))
+        .with("length", 32, if good { entry.length } else { 0 })
+        .and(rest.only_if(good))
+}
+
+pub fn shelf(in_ring: bool, ring: u64, index: u64, qp: u64) -> Fields {
+    fields().with("in_ring", 1, in_ring).with("ring", 5, ring).with("index", 6, index % 64).with("qp", 13, qp)
 }

@@ -1,15 +1,18 @@
 //! What the tests share.
 
+mod dma;
 mod fields;
 pub mod layout;
+pub mod memory;
 pub mod packets;
 mod rows;
 mod stimulus;
 mod unit;
 
+pub use dma::{Reads, Writes};
 pub use fields::{Fields, fields};
 pub use rows::{RowSink, RowSource};
-pub use stimulus::{bit_pattern, cycles, magnitude, phases};
+pub use stimulus::{Lag, bit_pattern, cycles, magnitude, phases};
 pub use unit::Unit;
 
 use proptest::prelude::*;

@@ -1,5 +1,6 @@
-//! Strategies that suit any unit.
+//! Stimulus that suits any unit.
 
+use std::collections::VecDeque;
 use std::iter::repeat_n;
 
 use proptest::array::uniform;
@@ -42,4 +43,19 @@ pub fn magnitude(width: u32) -> impl Strategy<Value = u32> + Clone {
             _ => ones & noise,
         }
     })
+}
+
+/// A permission that takes effect some cycles late, as at the end of a pipeline that cannot stall.
+pub struct Lag(VecDeque<bool>);
+
+impl Lag {
+    pub fn new(cycles: usize) -> Self {
+        Self(repeat_n(false, cycles).collect())
+    }
+
+    /// Takes this cycle's permission, and returns the one that is now in effect.
+    pub fn pass(&mut self, permitted: bool) -> bool {
+        self.0.push_back(permitted);
+        self.0.pop_front() == Some(true)
+    }
 }

@@ -1,6 +1,6 @@
 //! A Verilated unit, driven by the names of its ports.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use plait_verilator::{Design, Options, Port};
 use proptest::prelude::TestCaseError;
@@ -55,6 +55,14 @@ impl Unit {
         bytes
     }
 
+    /// Random bits that a unit should only carry along.
+    pub fn cargo(&mut self, name: &'static str, width: usize) -> Fields {
+        (0..width)
+            .step_by(64)
+            .map(|done| (width - done).min(64))
+            .fold(fields(), |cargo, width| cargo.with(name, width, self.noise.next_u64() >> (64 - width)))
+    }
+
     pub fn tick(&mut self) -> Outcome {
         Ok(self.design.tick()?)
     }
@@ -75,6 +83,25 @@ impl Unit {
         self.design.set_bytes(port, &bits);
     }
 
+    /// Drives a valid bit and its item, which is noise if there is none.
+    pub fn offer(&mut self, valid: &str, name: &str, item: Option<Fields>) {
+        self.set(valid, item.is_some());
+        self.set_fields(name, &item.unwrap_or_else(|| fields().any("noise", self.port(name).1)));
+    }
+
+    pub fn is_set(&mut self, name: &str) -> Outcome<bool> {
+        Ok(self.get(name)? != 0)
+    }
+
+    /// If the output `valid` is set, takes the oldest of the things that are `due`. There must be one.
+    pub fn take<T>(&mut self, valid: &str, due: &mut VecDeque<T>) -> Outcome<Option<T>> {
+        if !self.is_set(valid)? {
+            return Ok(None);
+        }
+        self.require(!due.is_empty(), || format!("{valid} is set, and nothing is due"))?;
+        Ok(due.pop_front())
+    }
+
     pub fn get(&mut self, name: &str) -> Outcome<u64> {
         self.design.settle()?;
         Ok(self.design.get(self.port(name).0))
@@ -91,7 +118,21 @@ impl Unit {
 
     /// The last fields of an output, given their widths.
     pub fn get_fields<const N: usize>(&mut self, name: &str, widths: [usize; N]) -> Outcome<[u64; N]> {
-        let (bits, mut lowest) = (self.get_bytes(name)?, widths.iter().sum::<usize>());
+        self.get_fields_below(name, widths.iter().sum(), widths)
+    }
+
+    /// The first fields of an output, given their widths.
+    pub fn get_first_fields<const N: usize>(&mut self, name: &str, widths: [usize; N]) -> Outcome<[u64; N]> {
+        self.get_fields_below(name, self.port(name).1, widths)
+    }
+
+    fn get_fields_below<const N: usize>(
+        &mut self,
+        name: &str,
+        mut lowest: usize,
+        widths: [usize; N],
+    ) -> Outcome<[u64; N]> {
+        let bits = self.get_bytes(name)?;
         Ok(widths.map(|width| {
             lowest -= width;
             slice(&bits, lowest, width)
@@ -113,6 +154,11 @@ impl Unit {
         assert_eq!(fields.width(), self.port(name).1, "the layout of {name}");
         let differences = fields.differences(&self.get_bytes(name)?);
         self.require(differences.is_empty(), || format!("in {name}, {}", differences.join("; ")))
+    }
+
+    /// Requires that the output `name` is clear, unless it is `allowed`.
+    pub fn expect_only_if(&mut self, name: &str, allowed: bool) -> Outcome {
+        if allowed { Ok(()) } else { self.expect(name, false) }
     }
 
     pub fn require(&self, holds: bool, complaint: impl FnOnce() -> String) -> Outcome {

@@ -1,5 +1,11 @@
 mod bus;
+mod commands;
+mod completer;
 mod counters;
 mod dma_reader;
 mod dma_writer;
+mod fetcher;
+mod prefetch;
 mod regions;
+mod registers;
+mod shelves;

@@ -1,1 +1,4 @@
+mod acknowledger;
 mod parser;
+mod placer;
+mod responder;

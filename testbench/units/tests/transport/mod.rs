@@ -1,7 +1,7 @@
 //! The two pipelines against `plait_transport`. A part is reached through the ports of its pipeline,
 //! with a mix of events that stresses it; every output of every event is compared.
 
-mod bench;
+pub mod bench;
 mod delay;
 mod limiters;
 mod loss;

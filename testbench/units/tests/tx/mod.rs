@@ -2,4 +2,7 @@ mod alarms;
 mod framer;
 mod header;
 mod outgoing;
+mod requester;
+mod resolver;
+mod scheduler;
 mod turns;

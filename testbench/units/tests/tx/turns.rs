@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 
 use rand::Rng;
 
-use crate::harness::{Fields, Outcome, Unit, check, cycles, fields, phases};
+use crate::harness::{Fields, Outcome, Unit, check, cycles, fields, layout, phases};
 
 const QPS: u8 = 16;
 /// In the order of the fields of `turns_t`.
@@ -22,14 +22,9 @@ fn turns([repair, fresh]: Turns) -> Fields {
     fields().with("repair", 1, repair).with("fresh", 1, fresh)
 }
 
-/// `pipe_t`, given its stages from s7 to s0.
 fn pipe(wipe: Option<u8>, stages: &VecDeque<Option<Event>>) -> Fields {
-    let mut pipe = fields().with("wipe", 1, wipe.is_some()).maybe("index", 13, wipe);
-    pipe = stages.iter().fold(pipe, |pipe, event| pipe.with("valid", 1, event.is_some()));
-    pipe = stages
-        .iter()
-        .fold(pipe, |pipe, event| pipe.with("connect", 1, event.is_some_and(|event| event.connect)));
-    stages.iter().fold(pipe, |pipe, event| pipe.maybe("qp", 13, event.map(|event| event.qp)))
+    let stages = stages.iter().map(|stage| stage.map(|event| (event.qp.into(), event.connect)));
+    layout::pipe(wipe.map(u16::from), stages)
 }
 
 #[derive(Default)]

@@ -48,7 +48,7 @@ impl Connection {
             .with("epoch", 8, self.epoch)
             .maybe("send_psn", 24, (!receives).then_some(self.first.get()))
             .maybe("receive_psn", 24, receives.then_some(self.first.get()))
-            .any("send_ring", 68)
+            .and(ring.clone().only_if(!receives))
             .and(ring.only_if(receives))
             .maybe("send_cq", 16, (!receives).then_some(self.cq))
             .maybe("receive_cq", 16, receives.then_some(self.cq))

@@ -8,8 +8,10 @@ pub mod receiving;
 mod sender_ports;
 pub mod sending;
 
-pub use connection::{any_settings, usual_settings};
+pub use connection::{Connection, Half, any_settings, usual_settings};
 pub use sender_ports::Cause;
+
+use crate::harness::layout::Kind;
 
 /// The parameters of a pair of designs in `designs.txt`.
 #[derive(Clone, Copy, Debug)]
@@ -20,18 +22,3 @@ pub struct Build {
 
 const QPS: u16 = 16;
 const BUILDS: [Build; 2] = [Build { bitmap: 64, slots: 4 }, Build { bitmap: 512, slots: 16 }];
-
-/// `event_e`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
-    Posted,
-    Connect,
-    Reset,
-    Flush,
-    Cap,
-    Packet,
-    Turn,
-    Timer,
-    Fault,
-    Fetched,
-}

@@ -1,0 +1,174 @@
+use std::collections::VecDeque;
+
+use rand::Rng;
+
+use crate::harness::layout::{self, Kind};
+use crate::harness::{Fields, Outcome, Unit, check, cycles, fields, phases};
+
+const QPS: u16 = 16;
+const QUEUE_LATENCY: u64 = 2;
+/// The fewest cycles between two events of one QP, and between two turns.
+const QP_GAP: u64 = 7;
+const TURN_GAP: u64 = 3;
+/// A timer that finds this many waiting is dropped.
+const TIMERS: usize = 4;
+
+/// In order of priority.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Order,
+    Fault,
+    Fetched,
+    Answer,
+    Repair,
+    Fresh,
+    Timer,
+}
+use Source::*;
+
+struct Event {
+    source: Source,
+    kind: Kind,
+    qp: u16,
+    /// The tail and the answer.
+    details: Fields,
+    entries: u8,
+    /// The cycle from which it can be picked.
+    ready: u64,
+}
+
+impl Event {
+    fn new(unit: &Unit, source: Source, kind: Kind, qp: u16) -> Self {
+        let (details, ready) = (fields().any("details", 246), unit.cycle() + QUEUE_LATENCY);
+        Self { source, kind, qp, details, entries: 0, ready }
+    }
+}
+
+#[derive(Default)]
+struct Bench {
+    queues: [VecDeque<Event>; 7],
+    /// The cycles from which each QP, and any turn, may enter.
+    qp_free: [u64; QPS as usize],
+    turn_free: u64,
+}
+
+impl Bench {
+    fn push(&mut self, unit: &mut Unit, source: Source, name: &str, active: bool) -> Outcome {
+        let qp = unit.noise.random_range(0..QPS);
+        let (mut event, item) = (Event::new(unit, source, Kind::Timer, qp), fields().with("qp", 13, qp));
+        let item = match source {
+            Order => {
+                let kinds = [Kind::Posted, Kind::Connect, Kind::Reset, Kind::Flush, Kind::Cap];
+                let tail = unit.noise.random();
+                event.kind = kinds[unit.noise.random_range(0..kinds.len())];
+                event.details = fields().with("tail", 16, tail).any("answer", 230);
+                layout::order(event.kind, qp, Some(tail))
+            }
+            Fault => {
+                let (psn, status) = (unit.cargo("psn", 24), unit.cargo("status", 4));
+                event.kind = Kind::Fault;
+                event.details = fields().any("tail and epoch", 24).and(psn.clone()).any("between", 186);
+                event.details = event.details.and(status.clone()).any("flags", 8);
+                item.and(psn).and(status)
+            }
+            Fetched => {
+                (event.kind, event.entries) = (Kind::Fetched, unit.noise.random_range(1..=8));
+                item.with("count", 4, event.entries)
+            }
+            _ => {
+                let answer = unit.cargo("answer", 230);
+                (event.kind, event.details) = (Kind::Packet, fields().any("tail", 16).and(answer.clone()));
+                item.and(answer)
+            }
+        };
+        let pushes = active && unit.is_set(&format!("{name}_room_o"))?;
+        unit.offer(&format!("{name}_i"), &format!("{name}_item_i"), pushes.then_some(item));
+        self.queues[source as usize].extend(pushes.then_some(event));
+        Ok(())
+    }
+
+    fn ring_timer(&mut self, unit: &mut Unit, active: bool) {
+        let (qp, timers) = (unit.noise.random_range(0..QPS), &mut self.queues[Timer as usize]);
+        unit.set("timer_i", active);
+        unit.set("timer_qp_i", qp);
+        timers.extend((active && timers.len() < TIMERS).then(|| Event::new(unit, Timer, Kind::Timer, qp)));
+    }
+
+    /// The QP in s7 asks for turns. It gets one of a kind unless one is queued, or has entered since.
+    fn want_turns(&mut self, unit: &mut Unit, stages: &VecDeque<Option<(u16, Source)>>, wanted: [bool; 2]) {
+        let wanted = wanted.map(|wanted| wanted && stages[0].is_some());
+        unit.set_fields("s7_wanted_i", &fields().with("repair", 1, wanted[0]).with("fresh", 1, wanted[1]));
+        let Some((qp, _)) = stages[0] else { return };
+        for (source, wanted) in [Repair, Fresh].into_iter().zip(wanted) {
+            let queue = &mut self.queues[source as usize];
+            let entered = stages.iter().skip(1).any(|&stage| stage == Some((qp, source)));
+            let stands = entered || queue.iter().any(|turn| turn.qp == qp);
+            queue.extend((wanted && !stands).then(|| Event::new(unit, source, Kind::Turn, qp)));
+        }
+    }
+
+    /// The head of the first queue that is allowed and whose QP may enter.
+    fn pick(&mut self, now: u64, [any, answer, turn]: [bool; 3]) -> Option<Event> {
+        let is_allowed = |source| match source {
+            Answer => answer,
+            Repair | Fresh => turn && self.turn_free <= now,
+            _ => true,
+        };
+        let may_go = |head: &Event| {
+            is_allowed(head.source) && head.ready.max(self.qp_free[usize::from(head.qp)]) <= now
+        };
+        let event =
+            self.queues.iter_mut().find(|queue| any && queue.front().is_some_and(may_go))?.pop_front()?;
+        self.qp_free[usize::from(event.qp)] = now + QP_GAP;
+        if event.kind == Kind::Turn {
+            self.turn_free = now + TURN_GAP;
+        }
+        Some(event)
+    }
+}
+
+#[test]
+fn most_urgent_event_whose_qp_may_enter_goes_first_and_none_is_lost() {
+    check("scheduler", 64, phases::<10>(), |unit, phases| {
+        // From s7 to s0.
+        let (mut bench, mut stages) = (Bench::default(), VecDeque::from([None; 8]));
+        for qp in 0..QPS {
+            unit.set_fields("pipe_i", &layout::pipe(Some(qp), [None; 8].into_iter()));
+            unit.tick()?;
+        }
+        for mut chances in cycles(&phases) {
+            // The urgent sources leave room for the others.
+            chances[..4].iter_mut().for_each(|chance| *chance /= 4);
+            let [order, fault, fetched, answer, timer, repair, fresh, allowed @ ..] = unit.toss(chances);
+            let now = unit.cargo("now", 24);
+            unit.set_fields("now_i", &now);
+            let inside = stages.iter().map(|stage| stage.map(|(qp, _)| (qp, false)));
+            unit.set_fields("pipe_i", &layout::pipe(None, inside));
+            for (port, allowed) in ["allow_i", "allow_answer_i", "allow_turn_i"].into_iter().zip(allowed) {
+                unit.set(port, allowed);
+            }
+            let is_empty = |source: Source| bench.queues[source as usize].is_empty();
+            unit.expect("orders_idle_o", is_empty(Order))?;
+            unit.expect("transmit_idle_o", is_empty(Fault) && is_empty(Fetched))?;
+
+            bench.push(unit, Order, "order", order)?;
+            bench.push(unit, Fault, "fault", fault)?;
+            bench.push(unit, Fetched, "fetched", fetched)?;
+            bench.push(unit, Answer, "answer", answer)?;
+            bench.ring_timer(unit, timer);
+            bench.want_turns(unit, &stages, [repair, fresh]);
+
+            let event = bench.pick(unit.cycle(), allowed);
+            unit.expect("valid_o", event.is_some())?;
+            stages.pop_front();
+            stages.push_back(event.as_ref().map(|event| (event.qp, event.source)));
+            if let Some(Event { kind, qp, details, entries, .. }) = event {
+                let head = fields().with("kind", 4, kind as u8).with("qp", 13, qp);
+                unit.expect_fields("event_o", &head.and(now).and(details))?;
+                unit.expect("fetched_o", entries)?;
+            }
+            unit.tick()?;
+        }
+        Ok(())
+    });
+}
