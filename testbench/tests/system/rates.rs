@@ -38,7 +38,8 @@ fn alternating_tiny_and_large_messages_reach_90_gbps() {
         ..Traffic::of(12, Message::default())
     };
     let goodput = run(&Scenario::new(setup(), traffic)).goodput_gbps();
-    assert!(goodput >= 90.0, "{goodput:.1} Gb/s");
+    println!("{goodput:.1} Gb/s");
+    assert!(goodput >= 90.0);
 }
 
 #[test]
