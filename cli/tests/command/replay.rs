@@ -37,6 +37,12 @@ fn case_that_no_longer_fails_gives_status_0() {
 }
 
 #[test]
+fn case_saved_in_version_1_opens() {
+    let ran = Desk::with("case.json", include_str!("../case-version-1.json")).plait("replay case.json");
+    assert!(ran.status == Some(0) && ran.out.starts_with("every check passed"), "{ran:#?}");
+}
+
+#[test]
 fn damaged_case_is_refused_with_its_name() {
     let (desk, _) = save(Setup { engine: Engine::Packet, ..Setup::default() });
     let text = fs::read_to_string(desk.path("case.json")).unwrap();
