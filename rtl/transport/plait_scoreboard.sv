@@ -116,13 +116,14 @@ module plait_scoreboard
   assign s2_outstanding = s2_at_q.psn < psn_t'(s2_q.outstanding);
   assign s2_accepted = s2_answer_i && (is_backward(s2_ahead_q) || s2_ahead_q <= psn_t'(s2_q.outstanding))
       && (is_backward(s2_at_q.psn) || s2_outstanding);
-  assign s2_lost = s2_first_lost != count_t'(BITMAP);
+  assign s2_lost = !s2_first_lost[$clog2(BITMAP)];
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[2]) begin
       s3_q          <= s2_q;
       s3_at_q       <= s2_at_q;
       s3_received_q <= bits_t'((BITMAP + 63)'(s2_received_i) << s2_at_q.psn[$clog2(BITMAP)-1:0] >> 63);
+      if (!s2_accepted || !s2_outstanding) s3_received_q <= '0;
       s3_survey_o <= '{
         accepted: s2_accepted,
         outstanding: s2_outstanding,
@@ -142,8 +143,8 @@ module plait_scoreboard
   function automatic state_t slide(state_t state, bits_t acknowledged, count_t advance);
     state.cumulative += psn_t'(advance);
     state.outstanding -= advance;
-    state.flying  = (state.flying & ~acknowledged) >> advance;
-    state.overdue = (state.overdue & ~acknowledged) >> advance;
+    state.flying  = (state.flying & ~acknowledged) >> advance[$clog2(BITMAP):0];
+    state.overdue = (state.overdue & ~acknowledged) >> advance[$clog2(BITMAP):0];
     return state;
   endfunction
 
@@ -152,8 +153,7 @@ module plait_scoreboard
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[3]) begin
-      s4_q <= slide(
-          s3_q, s3_survey_o.accepted && s3_survey_o.outstanding ? s3_received_q : '0, s3_survey_o.advance);
+      s4_q          <= slide(s3_q, s3_received_q, s3_survey_o.advance);
       s4_answered_q <= spot(s3_at_q.psn - psn_t'(s3_survey_o.advance));
       s4_linked_q   <= spot(s3_at_q.link - psn_t'(s3_survey_o.advance));
       s4_send_at_q  <= s3_survey_o.send_at;

@@ -229,19 +229,24 @@ package plait_transport_pkg;
     return {42'b0, index & ~(~index_t'(0) << log_size), 6'b0};
   endfunction
 
+  // The index of the lowest set bit, by a tree of two-way choices; zero if there is none.
+  function automatic logic [4:0] lowest(logic [31:0] bits);
+    logic [31:0][4:0] index = '0;
+    for (int level = 0; level < 5; level++) begin
+      for (int at = 0; at < 16 >> level; at++) begin
+        index[at]        = bits[2*at] ? index[2*at] : index[2*at+1];
+        index[at][level] = !bits[2*at] && bits[2*at+1];
+        bits[at]         = bits[2*at] || bits[2*at+1];
+      end
+    end
+    return index[0];
+  endfunction
+
   // Clears all set bits but the lowest. There is no carry chain, so the depth is logarithmic.
   function automatic logic [31:0] lowest_only(logic [31:0] bits);
     logic [31:0] above = bits << 1;
     for (int step = 1; step < 32; step *= 2) above |= above << step;
     return bits & ~above;
-  endfunction
-
-  // The index of the lowest set bit; zero if there is none.
-  function automatic logic [4:0] lowest(logic [31:0] bits);
-    logic [31:0] one = lowest_only(bits);
-    return {
-      |one[31:16], |(one & {2{16'hff00}}), |(one & {4{8'hf0}}), |(one & {8{4'hc}}), |(one & {16{2'b10}})
-    };
   endfunction
 
 endpackage
