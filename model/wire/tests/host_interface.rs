@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use heck::ToShoutySnakeCase;
 use plait_wire::Status;
 use plait_wire::host::{Command, Counter, ENGINE_ID, INTERFACE_VERSION, Register, Verb};
 
@@ -11,12 +12,7 @@ const MANUAL: &str = include_str!("../../../docs/host-interface.md");
 
 /// `QpSendPsn` as `QP_SEND_PSN`.
 fn name(variant: impl Debug) -> String {
-    let mut name = String::new();
-    for letter in format!("{variant:?}").chars() {
-        name.extend((letter.is_uppercase() && !name.is_empty()).then_some('_'));
-        name.push(letter.to_ascii_uppercase());
-    }
-    name
+    format!("{variant:?}").to_shouty_snake_case()
 }
 
 /// Every `PREFIX_NAME = 16'h040` in the packages, in order and without the prefix.
