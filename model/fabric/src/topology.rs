@@ -1,8 +1,6 @@
 //! Hosts, switches and the links between them.
 
-use std::collections::VecDeque;
-
-use crate::{Rate, Time};
+use crate::{Error, Queues, Rate, Time};
 
 /// What goes wrong on a link, in each direction. Probabilities are per frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,34 +37,17 @@ impl Link {
         let faults = Faults { loss: 0.0, corrupt: 0.0, duplicate: 0.0, jitter: Time::ZERO, fails_at: None };
         Self { rate, delay, faults }
     }
-}
 
-/// The output queues of the switches, in bytes, for a 100 Gb/s port. A slower port has them scaled down
-/// with its rate, to a quarter at least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Queues {
-    /// A frame that does not fit in this is dropped.
-    pub capacity: usize,
-    /// Frames that meet this much are marked with probability zero,
-    pub mark_from: usize,
-    /// rising to one for this much.
-    pub mark_all: usize,
-}
-
-impl Default for Queues {
-    fn default() -> Self {
-        Self { capacity: 500_000, mark_from: 25_000, mark_all: 100_000 }
-    }
-}
-
-impl Queues {
-    pub(crate) fn scaled_to(self, rate: Rate) -> Self {
-        let scale = (rate.as_gbps() / Rate::LINE.as_gbps()).clamp(0.25, 1.0);
-        let scaled = |bytes: usize| (bytes as f64 * scale) as usize;
-        Self {
-            capacity: scaled(self.capacity),
-            mark_from: scaled(self.mark_from),
-            mark_all: scaled(self.mark_all),
+    /// Refuses a link that is outside the simulator's limits.
+    pub fn check(&self) -> Result<(), Error> {
+        if !(Rate(1_000_000)..=Rate::from_gbps(10_000)).contains(&self.rate) {
+            Err(Error::Link("its rate must be from 1 Mb/s to 10 Tb/s"))
+        } else if self.delay.max(self.faults.jitter) > Time::from_us(100_000) {
+            Err(Error::Link("its delay must be at most 100 ms"))
+        } else if !(0.0..=1.0).contains(&self.faults.loss) {
+            Err(Error::Link("its loss must be from 0 to 1"))
+        } else {
+            Ok(())
         }
     }
 }
@@ -79,53 +60,138 @@ pub(crate) struct Hop {
     pub link: Link,
 }
 
-/// A network's shape. Nodes are numbered with the hosts first, and each host has one link.
+/// A network's shape. Each node is a host or a switch, and a host has one NIC for each of its links.
 #[derive(Clone, Debug)]
 pub struct Topology {
-    pub(crate) hosts: usize,
-    pub(crate) nodes: usize,
-    /// Link `n` is hops `2n` and `2n + 1`. Link `h` belongs to host `h`, and leads from it first.
-    pub(crate) hops: Vec<Hop>,
+    is_switch: Vec<bool>,
+    links: Vec<([usize; 2], Link)>,
     /// The switches' queues.
     pub queues: Queues,
 }
 
 impl Topology {
+    /// The most nodes.
+    pub const MAX_NODES: usize = 100_000;
+    /// The most links.
+    pub const MAX_LINKS: usize = 500_000;
+
+    /// Nodes with no links yet. Those that are not `switches` are hosts.
+    pub fn new(nodes: usize, switches: impl IntoIterator<Item = usize>) -> Result<Self, Error> {
+        if nodes > Self::MAX_NODES {
+            return Err(Error::TooMany { what: "nodes", limit: Self::MAX_NODES as u64 });
+        }
+        let mut is_switch = vec![false; nodes];
+        for node in switches {
+            *is_switch.get_mut(node).ok_or(Error::NoSuchNode { node, nodes })? = true;
+        }
+        Ok(Self { is_switch, links: Vec::new(), queues: Queues::default() })
+    }
+
+    /// Adds a link. Two nodes may be joined more than once.
+    pub fn join(&mut self, a: usize, b: usize, link: Link) -> Result<(), Error> {
+        if a.max(b) >= self.nodes() {
+            return Err(Error::NoSuchNode { node: a.max(b), nodes: self.nodes() });
+        } else if a == b {
+            return Err(Error::Loop(a));
+        } else if self.links.len() == Self::MAX_LINKS {
+            return Err(Error::TooMany { what: "links", limit: Self::MAX_LINKS as u64 });
+        }
+        link.check()?;
+        self.links.push(([a, b], link));
+        Ok(())
+    }
+
     /// Hosts 0 and 1, each on its own switch, with the switches joined by `paths`.
     pub fn parallel_paths(paths: &[Link]) -> Self {
         let mut topology = Self::with_edges(2, 1, 0);
-        for &path in paths {
-            topology.join(2, 3, path);
-        }
+        topology.links.extend(paths.iter().map(|&path| ([2, 3], path)));
         topology
     }
 
     /// Leaves of `hosts_per_leaf` hosts. Every leaf is joined to spine `s` by a link like `spines[s]`.
+    /// The hosts are numbered first, then the leaves, then the spines.
     pub fn leaf_spine(leaves: usize, hosts_per_leaf: usize, spines: &[Link]) -> Self {
         let mut topology = Self::with_edges(leaves, hosts_per_leaf, spines.len());
-        let (first_leaf, first_spine) = (topology.hosts, topology.hosts + leaves);
+        let (first_leaf, first_spine) = (leaves * hosts_per_leaf, leaves * hosts_per_leaf + leaves);
         for leaf in first_leaf..first_spine {
-            for (spine, &link) in (first_spine..).zip(spines) {
-                topology.join(leaf, spine, link);
-            }
+            topology.links.extend((first_spine..).zip(spines).map(|(spine, &link)| ([leaf, spine], link)));
         }
         topology
     }
 
+    /// How many hosts and switches it has.
+    pub fn nodes(&self) -> usize {
+        self.is_switch.len()
+    }
+
     /// How many hosts it has.
     pub fn hosts(&self) -> usize {
-        self.hosts
+        self.host_nodes().count()
+    }
+
+    /// The nodes that are hosts, in order.
+    pub fn host_nodes(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes()).filter(|&node| self.is_host(node))
+    }
+
+    /// Whether this node exists and is a host.
+    pub fn is_host(&self, node: usize) -> bool {
+        self.is_switch.get(node) == Some(&false)
+    }
+
+    /// Each link with the nodes that it joins, in the order they were joined.
+    pub fn links(&self) -> &[([usize; 2], Link)] {
+        &self.links
+    }
+
+    /// The same, to change.
+    pub fn links_mut(&mut self) -> impl Iterator<Item = ([usize; 2], &mut Link)> {
+        self.links.iter_mut().map(|(ends, link)| (*ends, link))
+    }
+
+    /// The rate of the fastest link that a host has.
+    pub fn host_rate(&self) -> Rate {
+        self.hops().filter(|hop| self.is_host(hop.from)).map(|hop| hop.link.rate).max().unwrap_or(Rate::LINE)
+    }
+
+    /// Runs every link of the first `count` spines at `rate`.
+    pub fn degrade_spines(&mut self, count: usize, rate: Rate) -> Result<(), Error> {
+        let spines = self.spines();
+        let refusal = || Error::Setting(format!("the topology has {} spines, not {count}", spines.len()));
+        let slow = spines.get(..count).ok_or_else(refusal)?;
+        Link { rate, ..Link::EDGE }.check()?;
+        let links =
+            self.links_mut().filter(|(ends, _)| ends.iter().any(|end| slow.binary_search(end).is_ok()));
+        links.for_each(|(_, link)| link.rate = rate);
+        Ok(())
+    }
+
+    /// The top tier: the switches that are farthest from any host. None, if every switch has a host.
+    pub fn spines(&self) -> Vec<usize> {
+        let mut is_lower = Vec::from_iter(self.is_switch.iter().map(|is_switch| !is_switch));
+        let (mut top, mut tiers) = (Vec::new(), 0);
+        loop {
+            let rising = self.hops().filter(|hop| is_lower[hop.from] && !is_lower[hop.to]);
+            let mut tier = Vec::from_iter(rising.map(|hop| hop.to));
+            if tier.is_empty() {
+                return if tiers > 1 { top } else { Vec::new() };
+            }
+            tier.sort_unstable();
+            tier.dedup();
+            tier.iter().for_each(|&node| is_lower[node] = true);
+            (top, tiers) = (tier, tiers + 1);
+        }
     }
 
     /// The least time for a frame of `out` byte times to go from one host to another over an idle
     /// network, and one of `back` to return. `None` if they are not connected.
     pub fn round_trip(&self, from: usize, to: usize, out: usize, back: usize) -> Option<Time> {
         let cost = |link: Link| link.delay * 2 + link.rate.time_for(out) + link.rate.time_for(back);
-        let mut best = vec![None; self.nodes];
+        let mut best = vec![None; self.nodes()];
         best[from] = Some(Time::ZERO);
         let mut improved = true;
         while std::mem::take(&mut improved) {
-            for hop in &self.hops {
+            for hop in self.hops() {
                 let Some(time) = best[hop.from].map(|time| time + cost(hop.link)) else { continue };
                 if best[hop.to].is_none_or(|known| time < known) {
                     best[hop.to] = Some(time);
@@ -136,37 +202,20 @@ impl Topology {
         best[to]
     }
 
+    /// Link `n` is hops `2n` and `2n + 1`. The network calls them ports.
+    pub(crate) fn hops(&self) -> impl Iterator<Item = Hop> {
+        let both = |&([a, b], link): &([usize; 2], Link)| {
+            [Hop { from: a, to: b, link }, Hop { from: b, to: a, link }]
+        };
+        self.links.iter().flat_map(both)
+    }
+
     fn with_edges(leaves: usize, hosts_per_leaf: usize, spines: usize) -> Self {
         let hosts = leaves * hosts_per_leaf;
-        let mut topology =
-            Self { hosts, nodes: hosts + leaves + spines, hops: Vec::new(), queues: Queues::default() };
-        for host in 0..hosts {
-            topology.join(host, hosts + host / hosts_per_leaf, Link::EDGE);
+        Self {
+            is_switch: (0..hosts + leaves + spines).map(|node| node >= hosts).collect(),
+            links: (0..hosts).map(|host| ([host, hosts + host / hosts_per_leaf], Link::EDGE)).collect(),
+            queues: Queues::default(),
         }
-        topology
-    }
-
-    fn join(&mut self, a: usize, b: usize, link: Link) {
-        self.hops.extend([Hop { from: a, to: b, link }, Hop { from: b, to: a, link }]);
-    }
-
-    /// For each node, the hops that lead from it to `host` on a shortest route.
-    pub(crate) fn routes_to(&self, host: usize) -> Vec<Vec<usize>> {
-        let mut distance = vec![usize::MAX; self.nodes];
-        let mut routes = vec![Vec::new(); self.nodes];
-        let mut frontier = VecDeque::from([host]);
-        distance[host] = 0;
-        while let Some(node) = frontier.pop_front() {
-            for (index, hop) in self.hops.iter().enumerate().filter(|(_, hop)| hop.to == node) {
-                if distance[hop.from] == usize::MAX {
-                    distance[hop.from] = distance[node] + 1;
-                    frontier.push_back(hop.from);
-                }
-                if distance[hop.from] == distance[node] + 1 {
-                    routes[hop.from].push(index);
-                }
-            }
-        }
-        routes
     }
 }

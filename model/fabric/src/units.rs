@@ -11,6 +11,8 @@ pub struct Time(pub u64);
 impl Time {
     /// The start of a simulation.
     pub const ZERO: Self = Self(0);
+    /// Later than any event.
+    pub const NEVER: Self = Self(u64::MAX);
     /// One clock cycle at 250 MHz, which is also one tick of the engine's clock.
     pub const CYCLE: Self = Self::from_ns(TICK_NS as u64);
 

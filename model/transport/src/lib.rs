@@ -2,10 +2,11 @@
 //! state and actions. There is no I/O, no clock, no division and nothing that grows.
 //!
 //! The packet engine calls [`Sender`] and [`Receiver`] directly, and the cycle model calls them from
-//! inside its pipelines. Each module has a namesake in `rtl/transport/`.
+//! inside its pipelines. Each module with state has a namesake in `rtl/transport/`.
 
 mod delay;
 mod loss;
+mod mechanism;
 mod paths;
 mod receiver;
 mod requests;
@@ -16,6 +17,7 @@ mod settings;
 mod timers;
 mod window;
 
+pub use mechanism::Mechanism;
 pub use receiver::{Arrival, Receiver, Verdict};
 pub use requests::Position;
 pub use sender::{Actions, Answer, Event, Offer, Sender, Transmit, Urgency};

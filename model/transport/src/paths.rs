@@ -6,7 +6,8 @@
 use plait_wire::{DATA_OVERHEAD, Psn, Ticks, Timestamp};
 
 use crate::delay::Sample;
-use crate::{Answer, MAX_SLOTS, Settings};
+use crate::mechanism::Off;
+use crate::{Answer, MAX_SLOTS, Mechanism, Settings};
 
 /// One bit for each slot.
 type Slots = u16;
@@ -72,6 +73,7 @@ pub(crate) struct Paths {
     unanswered: Slots,
     silent: Slots,
     to_probe: Slots,
+    pub off: Off,
 }
 
 /// The first member of `set` that follows `slot`, going round.
@@ -141,7 +143,8 @@ impl Paths {
         let (route, index) = (self.depart(slot, now), usize::from(slot));
         let on_link = |payload: u32| (payload + DATA_OVERHEAD as u32) as i32;
         if !self.stays(payload.is_none()) {
-            self.waits[index] += self.slots[index].gap.max(self.slots[index].cap) as i32;
+            let gap = if self.off.allows(Mechanism::Limiters) { self.slots[index].gap } else { 0 };
+            self.waits[index] += gap.max(self.slots[index].cap) as i32;
             self.grant += on_link(settings.mtu.bytes());
             match self.credits[index] {
                 0 => self.rover = slot,
@@ -188,7 +191,7 @@ impl Paths {
             self.reward(index);
         }
         self.trial &= !bit;
-        judgement.replaced &= spare;
+        judgement.replaced &= spare && self.off.allows(Mechanism::Replacement);
         if judgement.replaced {
             self.replace(bit);
         }
@@ -198,6 +201,7 @@ impl Paths {
     /// Replaces the slots that were silent for the whole round. Returns whether there were any.
     pub fn end_round(&mut self) -> bool {
         let dead = std::mem::replace(&mut self.silent, self.unanswered);
+        let dead = if self.off.allows(Mechanism::Replacement) { dead } else { 0 };
         self.replace(dead);
         dead != 0
     }
@@ -244,7 +248,8 @@ impl Paths {
     }
 
     fn reward(&mut self, index: usize) {
-        self.credits[index] = (self.credits[index] + 1).min(MAX_CREDITS);
+        self.credits[index] =
+            (self.credits[index] + u8::from(self.off.allows(Mechanism::Credits))).min(MAX_CREDITS);
     }
 
     fn depart(&mut self, index: u8, now: Timestamp) -> Route {

@@ -25,6 +25,14 @@ pub struct Arrival {
     pub permitted: bool,
 }
 
+impl Arrival {
+    /// The same packet after a switch has cut off its payload: a marked probe that asks about its own PSN.
+    #[must_use]
+    pub fn trimmed(self) -> Self {
+        Self { link: Some(self.psn), marked: true, write: None, payload: 0, ..self }
+    }
+}
+
 /// What to do about an [`Arrival`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Verdict {

@@ -5,12 +5,13 @@ use plait_wire::{Feedback, Psn, Stamp, Status, Ticks, Timestamp};
 
 use crate::delay::Delay;
 use crate::loss::Loss;
+use crate::mechanism::Off;
 use crate::paths::{Paths, Route};
 use crate::requests::Requests;
 use crate::scoreboard::Scoreboard;
 use crate::timers::Timers;
 use crate::window::Window;
-use crate::{Completed, Position, Settings};
+use crate::{Completed, Mechanism, Position, Settings};
 
 /// A feedback packet, as the sender needs to know it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -115,6 +116,7 @@ pub struct Sender {
     window: Window,
     paths: Paths,
     timers: Timers,
+    off: Off,
 }
 
 impl Sender {
@@ -133,7 +135,14 @@ impl Sender {
             window: Window::new(&settings),
             paths: Paths::new(&settings, slots),
             timers: Timers::default(),
+            off: Off::default(),
         }
+    }
+
+    /// Does without a mechanism from now on, which the RTL cannot. This is for measuring what it is worth.
+    pub fn switch_off(&mut self, mechanism: Mechanism) {
+        self.off.add(mechanism);
+        self.paths.off = self.off;
     }
 
     /// Its settings.
@@ -170,6 +179,9 @@ impl Sender {
         } else {
             actions.completed = self.wind_up();
             actions.counters.insert_if(matches!(event, Event::Answer(_)), Counter::StaleFeedback);
+        }
+        if !self.off.allows(Mechanism::Window) {
+            self.window = Window::new(&self.settings);
         }
         if self.is_running() {
             self.plan(event, &mut actions);
@@ -302,6 +314,7 @@ impl Sender {
         if feedback.overflow || feedback.status == Status::NotReady {
             self.scoreboard.lose(psn, true);
         }
+        let lost = lost.filter(|_| self.off.allows(Mechanism::BackLinks));
         let by_link =
             lost.is_some_and(|lost| evidence.links_trusted && self.scoreboard.lose(lost, evidence.current));
         let by_sweep = evidence.round_over && self.scoreboard.sweep();
@@ -353,7 +366,10 @@ impl Sender {
             if !survives {
                 self.fail(Status::RetryExceeded, counters);
             }
-        } else if self.scoreboard.flying() > 0 && self.timers.take_probe(self.delay.smoothed()) {
+        } else if self.scoreboard.flying() > 0
+            && self.timers.take_probe(self.delay.smoothed())
+            && self.off.allows(Mechanism::Probes)
+        {
             self.paths.request_probes();
         }
     }

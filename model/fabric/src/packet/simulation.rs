@@ -1,34 +1,45 @@
-//! Packet-level hosts on a network, and the loop that runs them.
+//! QPs with settings and messages of their own, as `plait run` has them.
 
-use std::collections::VecDeque;
+use std::fmt;
 
-use plait_transport::{Answer, Event, Transmit};
-use plait_wire::host::{Counter, CounterSet};
-use plait_wire::{Body, LINE_OVERHEAD, Packet, QpId};
+use plait_transport::Settings;
+use plait_wire::host::Counter;
+use plait_wire::{Psn, Status};
 
-use super::connection::{Connection, Flow, FlowReport};
-use crate::agenda::Agenda;
-use crate::{Delivery, Frame, Kind, LinkStats, Network, Rate, Time, Topology};
+use super::{Latencies, Options, Plait};
+use crate::sim::{self, Fate, Run, Setup, Workload};
+use crate::{LinkStats, Time, Topology};
 
-/// The time that a host takes over things.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Latencies {
-    /// From a doorbell to the first packet's turn, and for reading a payload.
-    pub read: Time,
-    /// From a packet's arrival to its feedback, and from the last feedback to the completion.
-    pub write: Time,
-    /// Time for each byte to cross the NIC's 512-bit bus, which it does whole before it goes on.
-    pub bus: Option<Rate>,
+/// Equal WRITEs from one host to another on one QP, all ready at the start.
+#[derive(Clone, Copy, Debug)]
+pub struct Flow {
+    /// The sending host.
+    pub source: usize,
+    /// The receiving host.
+    pub destination: usize,
+    /// The QP's settings, at both ends.
+    pub settings: Settings,
+    /// The first PSN.
+    pub first_psn: Psn,
+    /// Bytes in each message.
+    pub size: u32,
+    /// How many messages.
+    pub count: u64,
+    /// They are WRITEs with immediate.
+    pub immediate: bool,
 }
 
-impl Latencies {
-    /// Those of the RTL, with DMA reads of 1 µs and writes of 300 ns.
-    pub const ENGINE: Self =
-        Self { read: Time::from_ns(1100), write: Time::from_ns(400), bus: Some(Rate::from_gbps(128)) };
-
-    fn crossing(&self, bytes: u32) -> Time {
-        self.bus.map_or(Time::ZERO, |bus| bus.time_for(bytes as usize))
-    }
+/// How a flow ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FlowReport {
+    /// When its last request completed, well or not; `None` if the simulation ended first.
+    pub finished: Option<Time>,
+    /// Requests that completed without error.
+    pub completed: u64,
+    /// The first error.
+    pub error: Option<Status>,
+    /// Every request completed, in order and only after each of its bytes was placed exactly once.
+    pub verified: bool,
 }
 
 /// What a simulation did.
@@ -40,7 +51,7 @@ pub struct Report {
     pub dropped: u64,
     /// Duplicates that retransmission caused.
     pub spurious_retransmits: u64,
-    /// See [`Network::trunk_stats`].
+    /// See [`Network::trunk_stats`](crate::Network::trunk_stats).
     pub trunks: Vec<[LinkStats; 2]>,
     counters: Vec<u64>,
 }
@@ -52,62 +63,25 @@ impl Report {
     }
 }
 
-/// A packet, whose QP is the number of its flow, and the length of its payload.
-type Content = (Packet, u32);
-
-#[derive(Debug)]
-enum Task {
-    Sender(usize, Event),
-    Alarm(usize),
-    Schedule(usize),
-    /// A frame is ready to leave, and has been in the NIC since that time.
-    Ready(Frame<Content>, Time),
-    LinkIdle(usize),
-}
-
-#[derive(Debug, Default)]
-struct Host {
-    /// Flows that want a turn, by urgency.
-    turns: [VecDeque<usize>; 2],
-    scheduling: bool,
-    /// Turns are given no faster than the link carries their packets.
-    next_turn: Time,
-    /// Frames ready to leave, feedback and then the rest.
-    ready: [VecDeque<(Frame<Content>, Time)>; 2],
-    sending: bool,
-    /// When the last payload was read, and the last one written: each happens in order.
-    read_until: Time,
-    written_until: Time,
-}
-
-/// Flows between packet-level hosts with 100 Gb/s links.
-#[derive(Debug)]
+/// Flows between packet-level hosts.
 pub struct Simulation {
-    network: Network<Content>,
+    inner: sim::Simulation<Plait>,
+    topology: Topology,
     latencies: Latencies,
-    hosts: Vec<Host>,
-    connections: Vec<Connection>,
-    agenda: Agenda<Task>,
     now: Time,
-    counters: Vec<u64>,
-    damaged: u64,
-    spurious: u64,
 }
 
 impl Simulation {
     /// Idle hosts on an idle network.
+    ///
+    /// # Panics
+    ///
+    /// If the topology is past the simulator's limits.
     pub fn new(topology: &Topology, latencies: Latencies, seed: u64) -> Self {
-        Self {
-            network: Network::new(topology, seed),
-            latencies,
-            hosts: (0..topology.hosts()).map(|_| Host::default()).collect(),
-            connections: Vec::new(),
-            agenda: Agenda::new(),
-            now: Time::ZERO,
-            counters: vec![0; Counter::ALL.len()],
-            damaged: 0,
-            spurious: 0,
-        }
+        let setup = Setup { latencies, seed, ..Setup::new(topology.clone()) };
+        let inner = sim::Simulation::new(&setup, &Workload::default(), Options::default());
+        let inner = inner.expect("the topology must be within the limits");
+        Self { inner, topology: setup.topology, latencies, now: Time::ZERO }
     }
 
     /// Adds a flow that starts now.
@@ -116,186 +90,47 @@ impl Simulation {
     ///
     /// If its hosts are not in the topology.
     pub fn add_flow(&mut self, flow: Flow) {
-        assert!(flow.source.max(flow.destination) < self.hosts.len(), "the flow's hosts must exist");
-        self.connections.push(Connection::new(flow));
-        self.post(self.connections.len() - 1);
+        let Flow { source, destination, size, count, .. } = flow;
+        assert!([source, destination].map(|host| self.topology.is_host(host)) == [true; 2], "no such host");
+        let is_empty = count == 0;
+        let report =
+            FlowReport { finished: is_empty.then_some(self.now), verified: is_empty, ..Default::default() };
+        let outline = sim::Flow::new(source as u32, destination as u32, u64::from(size) * count, self.now);
+        self.inner.add_flow(self.now, outline, |options| options.scripted.push((flow, report)));
     }
 
     /// Runs up to `until`. Returns whether there is more to do.
     pub fn run_until(&mut self, until: Time) -> bool {
-        loop {
-            let horizon = self.agenda.next_time().map_or(until, |next| next.min(until));
-            if let Some(delivery) = self.network.next_delivery(horizon) {
-                self.now = delivery.at;
-                self.deliver(&delivery);
-            } else if let Some((now, task)) = self.agenda.pop(until) {
-                self.now = now;
-                self.perform(task);
-            } else {
-                return self.agenda.next_time().or(self.network.next_event()).is_some();
-            }
-        }
+        let is_busy = self.inner.run_until(until).is_some();
+        self.now = if is_busy { until } else { self.inner.last_event() };
+        is_busy
     }
 
     /// What has happened so far.
     pub fn report(&self) -> Report {
+        let (totals, options) = (self.inner.totals(), self.inner.shared());
+        let report = |(&(_, report), result): (&(Flow, FlowReport), &sim::FlowResult)| FlowReport {
+            finished: report.finished.map(|time| time + self.latencies.write),
+            verified: report.verified && result.fate != Fate::Wrong,
+            ..report
+        };
         Report {
-            flows: self.connections.iter().map(Connection::report).collect(),
-            dropped: self.network.dropped() + self.damaged,
-            spurious_retransmits: self.spurious,
-            trunks: self.network.trunk_stats().collect(),
-            counters: self.counters.clone(),
+            flows: options.scripted.iter().zip(self.inner.flows()).map(report).collect(),
+            dropped: totals.dropped(),
+            spurious_retransmits: totals.spurious_retransmits,
+            trunks: self.inner.trunk_stats().collect(),
+            counters: options.counters.clone(),
         }
     }
 
-    fn perform(&mut self, task: Task) {
-        match task {
-            Task::Sender(flow, event) => self.step(flow, &event),
-            Task::Alarm(flow) => self.ring(flow),
-            Task::Schedule(host) => self.schedule(host),
-            Task::Ready(frame, since) => {
-                let host = frame.source;
-                self.hosts[host].ready[usize::from(frame.kind != Kind::Feedback)].push_back((frame, since));
-                if !self.hosts[host].sending {
-                    self.transmit_next(host);
-                }
-            }
-            Task::LinkIdle(host) => self.transmit_next(host),
-        }
-    }
-
-    fn post(&mut self, flow: usize) {
-        if let Some(tail) = self.connections[flow].post() {
-            self.agenda.push(self.now + self.latencies.read, Task::Sender(flow, Event::Posted(tail)));
-        }
-    }
-
-    /// Gives a sender an event and carries out its actions.
-    fn step(&mut self, flow: usize, event: &Event) {
-        let connection = &mut self.connections[flow];
-        let actions = connection.sender.step(self.now.timestamp(), event);
-        connection.deadline = actions.wake.map(|ticks| self.now + Time::CYCLE * ticks.into());
-        let (source, host) = (connection.flow.source, &mut self.hosts[connection.flow.source]);
-        if let Some(urgency) = actions.turn
-            && !std::mem::replace(&mut connection.queued[urgency as usize], true)
-        {
-            host.turns[urgency as usize].push_back(flow);
-            if !std::mem::replace(&mut host.scheduling, true) {
-                self.agenda.push(self.now, Task::Schedule(source));
-            }
-        }
-        if let Some(completed) = actions.completed {
-            connection.complete(self.now + self.latencies.write, completed);
-            self.post(flow);
-        }
-        if let Some(transmit) = actions.transmit {
-            self.fetch(flow, transmit);
-        }
-        self.set_alarm(flow);
-        self.count(actions.counters);
-    }
-
-    fn set_alarm(&mut self, flow: usize) {
-        let Connection { deadline, alarm, .. } = &mut self.connections[flow];
-        if let Some(deadline) = deadline.filter(|&deadline| alarm.is_none_or(|alarm| deadline < alarm)) {
-            *alarm = Some(deadline);
-            self.agenda.push(deadline, Task::Alarm(flow));
-        }
-    }
-
-    fn ring(&mut self, flow: usize) {
-        let connection = &mut self.connections[flow];
-        if connection.alarm.take_if(|&mut alarm| alarm == self.now).is_none() {
-            return;
-        }
-        if connection.deadline == Some(self.now) {
-            self.step(flow, &Event::Timer)
-        } else {
-            self.set_alarm(flow)
-        }
-    }
-
-    fn schedule(&mut self, host: usize) {
-        while self.hosts[host].next_turn <= self.now {
-            let Host { turns, scheduling, .. } = &mut self.hosts[host];
-            let next =
-                turns.iter_mut().enumerate().find_map(|(urgency, queue)| Some((urgency, queue.pop_front()?)));
-            let Some((urgency, flow)) = next else { return *scheduling = false };
-            self.connections[flow].queued[urgency] = false;
-            self.step(flow, &Event::Turn(self.connections[flow].offer()));
-        }
-        self.agenda.push(self.hosts[host].next_turn, Task::Schedule(host));
-    }
-
-    /// Reads a packet's payload, after which it is ready to leave.
-    fn fetch(&mut self, flow: usize, Transmit { psn, stamp, link, position }: Transmit) {
-        let connection = &self.connections[flow];
-        let (body, payload) = position.map_or((Body::Probe, 0), |position| {
-            let (write, payload) = connection.write(position);
-            (Body::Write(write), payload)
-        });
-        let packet = Packet { qp: QpId(flow as u32), epoch: 0, psn, stamp, link, body };
-        let frame = frame(connection.flow.source, connection.flow.destination, packet, payload);
-        let host = &mut self.hosts[frame.source];
-        let read = if payload > 0 { self.latencies.read } else { Time::ZERO };
-        host.read_until = host.read_until.max(self.now + read) + self.latencies.crossing(payload);
-        host.next_turn = host.next_turn.max(self.now) + Rate::LINE.time_for(frame.size);
-        self.agenda.push(host.read_until, Task::Ready(frame, self.now));
-    }
-
-    fn transmit_next(&mut self, source: usize) {
-        let host = &mut self.hosts[source];
-        let next = host.ready.iter_mut().find_map(VecDeque::pop_front);
-        host.sending = next.is_some();
-        if let Some((mut frame, since)) = next {
-            let duration = Rate::LINE.time_for(frame.size);
-            if frame.kind == Kind::Feedback {
-                host.next_turn = host.next_turn.max(self.now) + duration;
-            }
-            frame.content.0.stamp.hold((self.now - since).ticks());
-            self.network.send(self.now + duration, frame);
-            self.agenda.push(self.now + duration, Task::LinkIdle(source));
-        }
-    }
-
-    fn deliver(&mut self, delivery: &Delivery<Content>) {
-        let Frame { source, destination, kind, content: (ref packet, payload), .. } = delivery.frame;
-        let flow = packet.qp.index();
-        if delivery.flipped_bit.is_some() {
-            self.damaged += u64::from(kind == Kind::Data && !delivery.copy);
-        } else if let Body::Feedback(feedback) = packet.body {
-            self.step(
-                flow,
-                &Event::Answer(Answer { psn: packet.psn, stamp: packet.stamp, lost: packet.link, feedback }),
-            );
-        } else {
-            let verdict = self.connections[flow].receive(packet, payload, delivery.marked);
-            self.spurious += u64::from(verdict.feedback.duplicate && !delivery.copy);
-            self.count(verdict.counter.map(CounterSet::from).unwrap_or_default());
-            // The payload crosses the bus into the NIC, and again on its way to memory.
-            let crossings = self.latencies.crossing(payload) * 2;
-            let write = if verdict.place { self.latencies.write } else { Time::ZERO };
-            let host = &mut self.hosts[destination];
-            host.written_until = host.written_until.max(self.now + crossings + write);
-            let answer = Packet { link: verdict.lost, body: Body::Feedback(verdict.feedback), ..*packet };
-            self.agenda
-                .push(host.written_until, Task::Ready(frame(destination, source, answer, 0), self.now));
-        }
-    }
-
-    fn count(&mut self, counters: CounterSet) {
-        for counter in counters.iter() {
-            self.counters[counter as usize] += 1;
-        }
+    /// Its totals, links and reordering.
+    pub fn run(&self) -> &dyn Run {
+        &self.inner
     }
 }
 
-fn frame(source: usize, destination: usize, packet: Packet, payload: u32) -> Frame<Content> {
-    let kind = match packet.body {
-        Body::Write(_) => Kind::Data,
-        Body::Probe => Kind::Probe,
-        Body::Feedback(_) => Kind::Feedback,
-    };
-    let size = packet.frame_len(payload as usize) + LINE_OVERHEAD;
-    Frame { source, destination, port: packet.stamp.port, kind, size, content: (packet, payload) }
+impl fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulation").field("now", &self.now).finish_non_exhaustive()
+    }
 }

@@ -1,0 +1,1 @@
+//! Datacentre experiments and studies, described as data.

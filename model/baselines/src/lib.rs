@@ -1,0 +1,1 @@
+//! Published transports and load balancers, to compare plait with.

@@ -1,0 +1,1 @@
+//! Topologies and workloads: generated, or read from other simulators' files.
