@@ -1,8 +1,11 @@
 //! The `plait` command: arguments and presentation.
 
 mod console;
+mod progress;
 mod replay;
+mod request;
 mod run;
+mod staging;
 mod synth;
 mod units;
 

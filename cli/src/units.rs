@@ -84,6 +84,11 @@ pub fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
 
+/// `1 flow`, `2,000 flows`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
 /// A size in the largest unit that shows it exactly with at most two decimals.
 pub fn bytes(bytes: u64) -> String {
     let exact = |units: &'static Units, parts: u64| {

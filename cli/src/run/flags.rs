@@ -8,6 +8,7 @@ use plait_fabric::{Faults, Link, Rate, Time};
 use plait_testbench::{Engine, Failure, Message, Scenario, Setup, Traffic};
 use serde::Serialize;
 
+use crate::request::Keys;
 use crate::units::{count, probability, rate, size, time};
 
 const DEFAULT_SIZE: u32 = 1_000_000;
@@ -116,6 +117,11 @@ pub enum Op {
     #[default]
     Write,
     WriteImm,
+}
+
+impl Keys for Flags {
+    const COMMAND: &str = "run";
+    const OPTIONAL_LISTS: &[&str] = &["fail"];
 }
 
 impl Flags {

@@ -1,37 +1,38 @@
 //! `plait run`: two NICs and parallel paths.
 
-mod file;
 mod flags;
 mod outputs;
-mod progress;
 mod report;
 mod summary;
 
 use std::time::Instant;
 
 use clap::ArgMatches;
-use plait_testbench::Failure;
+use plait_testbench::{Failure, Progress, Traffic};
 
-use self::file::Request;
 pub use self::flags::{Flags, built_size};
 use self::outputs::Outputs;
-use self::progress::Meter;
 use self::report::Report;
 use crate::console::{self, Error};
+use crate::progress::Meter;
+use crate::request::{Refusal, Request};
+use crate::units::grouped;
 
 pub fn main(arguments: Option<&ArgMatches>) -> Result<(), Error> {
     let arguments = arguments.filter(|arguments| arguments.args_present());
-    let request = arguments.map_or_else(Request::demonstration, Request::new)?;
-    let (flags, refuse) = (&request.flags, |failure| request.blame(failure));
+    let request = arguments.map_or_else(demonstration, Request::new)?;
+    let (flags, refuse) = (&request.flags, |failure| blame(&request, failure));
     let scenario = flags.scenario().map_err(refuse)?;
-    let outputs = Outputs::stage(flags).map_err(refuse)?;
+    let outputs = Outputs::stage(flags).map_err(|refusal| request.blame(refusal))?;
     scenario.check_recording(&outputs.recording()).map_err(refuse)?;
     if flags.json != Some(true) {
         console::print(summary::Plan(&scenario))?;
     }
 
-    let (started, mut meter) = (Instant::now(), Meter::new(&scenario.traffic));
-    let outcome = scenario.run_recorded(&outputs.recording(), &mut |progress| meter.show(progress));
+    let (started, mut meter) = (Instant::now(), Meter::new());
+    let outcome = scenario.run_recorded(&outputs.recording(), &mut |progress| {
+        meter.show(|| status(&scenario.traffic, progress))
+    });
     drop(meter);
     let outcome = outcome.map_err(refuse)?;
     let report = Report::new(flags, &scenario, &outcome, started.elapsed(), outputs.publish()?);
@@ -40,6 +41,23 @@ pub fn main(arguments: Option<&ArgMatches>) -> Result<(), Error> {
         console::print("\nThis was examples/demo.toml. `plait run --help` lists what you can change.")?;
     }
     outcome.failure.map_or(Ok(()), |failure| Err(explain(&failure, flags)))
+}
+
+fn demonstration() -> Result<Request<Flags>, Error> {
+    Request::parse("examples/demo.toml", include_str!("../../../examples/demo.toml"))
+}
+
+/// Bytes and messages both count, so that empty messages make progress too.
+fn status(traffic: &Traffic, Progress { cycles, bytes, messages }: Progress) -> (f64, String) {
+    let total = traffic.total_bytes() + traffic.total_messages();
+    ((bytes + messages) as f64 / total as f64, format!("at cycle {}", grouped(cycles)))
+}
+
+fn blame(request: &Request<Flags>, failure: Failure) -> Error {
+    match failure {
+        Failure::Invalid { name, reason } => request.blame(Refusal { name, reason }),
+        other => Error::failed(other),
+    }
 }
 
 fn explain(failure: &Failure, flags: &Flags) -> Error {

@@ -7,7 +7,7 @@ use plait_testbench::{Engine, Scenario};
 use plait_wire::DATA_OVERHEAD;
 
 use super::report::{Path, Report};
-use crate::units::{bytes, grouped};
+use crate::units::{bytes, counted, grouped};
 
 /// Characters in the bar of a path that carries every packet.
 const BAR: f64 = 20.0;
@@ -109,8 +109,4 @@ fn row(number: usize, path: &Path, share: f64) -> String {
     format!(
         "{number:>4} {rate:>11} {delay:>9} {loss:>7} {packets:>11} {dropped:>11} {marked:>11} {percent:>6.1}% {bar}{fate}"
     )
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }

@@ -7,52 +7,62 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ErrorKind};
-use clap::{ArgMatches, Args, Command, FromArgMatches};
-use plait_testbench::Failure;
+use clap::{ArgMatches, Args, Command};
 use toml::{Spanned, Value};
 
-use super::Flags;
 use crate::console::Error;
 
 const VERSION: &str = "1";
 const LONGEST_FILE: u64 = 1 << 20;
 
-/// The flags of a run, and where they came from.
+/// The flags of a command that takes a scenario file, which it calls `scenario`.
+pub trait Keys: Args + Default {
+    /// The command's name.
+    const COMMAND: &str;
+    /// The keys that may be an empty list.
+    const OPTIONAL_LISTS: &[&str];
+
+    /// Adjusts the paths that were read from a scenario file in this folder.
+    fn relocate(&mut self, _folder: &Path) {}
+}
+
+/// A flag whose value cannot be used, and why.
+pub struct Refusal {
+    pub name: &'static str,
+    pub reason: String,
+}
+
+/// The flags of a command, and where they came from.
 #[derive(Default)]
-pub struct Request {
-    pub flags: Flags,
+pub struct Request<F> {
+    pub flags: F,
     /// The file and line of each flag that a scenario file set.
     places: HashMap<String, String>,
 }
 
-impl Request {
-    pub fn demonstration() -> Result<Self, Error> {
-        Self::parse("examples/demo.toml", include_str!("../../../examples/demo.toml"))
-    }
-
+impl<F: Keys> Request<F> {
     /// The command line, laid over its scenario file if it names one.
     pub fn new(arguments: &ArgMatches) -> Result<Self, Error> {
-        let mut request = match arguments.get_one::<PathBuf>("scenario") {
-            Some(path) => Self::parse(&path.display().to_string(), &read(path)?)?,
-            None => Self::default(),
-        };
+        let mut request = Self::default();
+        if let Some(path) = arguments.get_one::<PathBuf>("scenario") {
+            request = Self::parse(&path.display().to_string(), &read(path)?)?;
+            request.flags.relocate(path.parent().unwrap_or(path));
+        }
         request.flags.update_from_arg_matches(arguments).map_err(Error::input)?;
         request.places.retain(|name, _| !arguments.contains_id(&name.replace('-', "_")));
         Ok(request)
     }
 
     /// Names the flag, or the file and line, that a refusal is about.
-    pub fn blame(&self, failure: Failure) -> Error {
-        match failure {
-            Failure::Invalid { name, reason } => Error::Input(match self.places.get(name) {
-                Some(place) => format!("{place}: {name}: {reason}"),
-                None => format!("--{name}: {reason}"),
-            }),
-            other => Error::failed(other),
-        }
+    pub fn blame(&self, Refusal { name, reason }: Refusal) -> Error {
+        Error::Input(match self.places.get(name) {
+            Some(place) => format!("{place}: {name}: {reason}"),
+            None => format!("--{name}: {reason}"),
+        })
     }
 
-    fn parse(file: &str, text: &str) -> Result<Self, Error> {
+    /// Reads the text of a scenario file.
+    pub fn parse(file: &str, text: &str) -> Result<Self, Error> {
         let place =
             |at: usize| format!("{file}:{}", 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count());
         let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text).map_err(|error| {
@@ -82,15 +92,15 @@ impl Request {
     }
 
     fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
-        let parser = Flags::augment_args(Command::new("run")).no_binary_name(true).disable_help_flag(true);
+        let parser = F::augment_args(Command::new(F::COMMAND)).no_binary_name(true).disable_help_flag(true);
         let text = spell(value)?;
-        if name == "fail" && text.is_empty() {
+        if F::OPTIONAL_LISTS.contains(&name) && text.is_empty() {
             return Ok(());
         }
         let matches = parser
             .try_get_matches_from([format!("--{name}={text}")])
-            .map_err(|error| explain(&error, &text))?;
-        self.flags.update_from_arg_matches(&matches).map_err(|error| explain(&error, &text))
+            .map_err(|error| explain(F::COMMAND, &error, &text))?;
+        self.flags.update_from_arg_matches(&matches).map_err(|error| explain(F::COMMAND, &error, &text))
     }
 }
 
@@ -127,13 +137,13 @@ fn spell(value: &Value) -> Result<String, String> {
     }
 }
 
-fn explain(error: &clap::Error, text: &str) -> String {
+fn explain(command: &str, error: &clap::Error, text: &str) -> String {
     let context = |kind| error.get(kind).map(ToString::to_string).filter(|text| !text.is_empty());
     match (error.kind(), context(ContextKind::SuggestedArg)) {
         (ErrorKind::UnknownArgument, Some(flag)) => {
             format!("unknown key; did you mean {}?", flag.trim_start_matches('-'))
         }
-        (ErrorKind::UnknownArgument, None) => "unknown key; `plait run --help` lists them".to_owned(),
+        (ErrorKind::UnknownArgument, None) => format!("unknown key; `plait {command} --help` lists them"),
         _ => {
             let choices =
                 context(ContextKind::ValidValue).map(|choices| format!("expected one of {choices}"));
