@@ -189,6 +189,8 @@ impl Fabric {
     fn signal(&mut self, at: Time, port: u32, is_paused: bool) {
         let Link { rate, delay, .. } = self.profile(port).link;
         self.pauses += u64::from(is_paused);
+        // Times within a nanosecond are in no order. Leaving at its end, no signal overtakes an earlier one.
+        let at = at.max(self.agenda.reached());
         self.agenda.push(at + rate.time_for(PAUSE_FRAME) + delay, Event::Pause { port, is_paused });
     }
 
@@ -208,5 +210,28 @@ impl Fabric {
             packet.add(Scar::Corrupt);
         }
         Some(if jitter > Time::ZERO { Time(self.rng.random_range(0..=jitter.0)) } else { jitter })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::Chore;
+    use crate::switching::News;
+    use crate::{Framing, Switches, Topology};
+
+    #[test]
+    fn a_resume_never_overtakes_a_pause_of_the_same_nanosecond() {
+        let topology = Topology::parallel_paths(&[Link::EDGE]);
+        let mut fabric = Fabric::new(&topology, Switches::default(), Framing::PLAIT, 1).unwrap();
+        [10_900, 10_200].into_iter().for_each(|at| fabric.schedule(Time(at), Chore::Watch));
+        let mut heard = Vec::new();
+        while let Some((at, news)) = fabric.run(Time::NEVER, &mut None) {
+            match news {
+                News::Pause { is_paused, .. } => heard.push(is_paused),
+                _ => fabric.signal(at, 0, at == Time(10_900)),
+            }
+        }
+        assert_eq!(heard, [true, false]);
     }
 }
