@@ -135,9 +135,8 @@ impl Text {
                 Err(flaw) => return Err(flaw),
             }
         };
-        Ok((more > 0).then(|| {
-            format!("The file's count of {records} is {declared}, so the {more}{qualifier} after that are ignored.")
-        }))
+        let count = format!("The file's count of {records} is {declared}");
+        Ok((more > 0).then(|| format!("{count}, so the {more}{qualifier} after that are ignored.")))
     }
 
     /// Puts the bytes up to the next LF, CRLF or CR in `raw`; false at the end of the file.

@@ -98,7 +98,7 @@ impl Matrix {
         let (first, second) = (words.next().unwrap_or_default(), words.clone().next().unwrap_or_default());
         let is_amid_records = self.found() != [0; 3] && self.found() != self.promised();
         match (first, first.split_once("->")) {
-            (_, Some((source, destination))) if is_number(source) || is_amid_records => {
+            (_, Some((source, destination))) if is_number(source) || self.found()[0] < self.promised()[0] => {
                 self.make_room(0)?;
                 self.take_flow(hosts.pair(source, destination)?, words, line)?;
             }

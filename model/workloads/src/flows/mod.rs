@@ -15,7 +15,7 @@ use crate::fields::{count, is_number, quoted, whole};
 use crate::text::Text;
 use crate::{Error, Loaded};
 
-/// The flows in a file of HPCC, PowerTCP or ConWeave, or in a connection matrix of htsim, in the file's order.
+/// The flows in a file of HPCC, PowerTCP or ConWeave, or in a connection matrix, in the file's order.
 ///
 /// Only a connection matrix needs `start_unit`. Without it the unit is inferred, and stated as an assumption.
 pub fn read_flows(

@@ -23,7 +23,7 @@ pub enum Pattern {
     Incast(u32),
     /// `all-to-all`: each host sends a flow to every other, all at once.
     AllToAll,
-    /// `ring-allreduce`: the `n` hosts, in the order of their ids, pass on `1/n` of the size `2(n - 1)` times.
+    /// `ring-allreduce`: the `n` hosts, in the order of their ids, take `2(n - 1)` steps of `size / n`.
     RingAllreduce,
 }
 

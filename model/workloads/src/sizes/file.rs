@@ -12,9 +12,8 @@ use crate::text::Text;
 use crate::{Error, Loaded};
 
 const PACKET_BYTES: f64 = 1460.0;
-/// Three columns count packets if their sizes both begin and end below these. ConWeave's files, in bytes,
-/// begin at 70 or more; NetSys's, in packets, begin under 10 and end by 666,667.
-const PACKETS_BELOW: (f64, f64) = (50.0, 1e6);
+/// Homa's DCTCP file dips by up to 0.012 where its pieces meet.
+const HOMA_DIP: f64 = 0.02;
 const ROW: &str = "a size and a cumulative probability";
 
 /// What the sizes in a distribution's file count.
@@ -50,6 +49,9 @@ struct Table {
     rows: Vec<(f64, f64)>,
     columns: usize,
     last_line: u64,
+    /// The mean stands alone before the rows.
+    is_homas: bool,
+    has_dips: bool,
 }
 
 impl Table {
@@ -66,10 +68,11 @@ impl Table {
         let before = self.rows.last().copied().unwrap_or_default();
         if row.0 < before.0 {
             refuse!("the size falls to {}; the rows must be in rising order", quoted(size));
-        } else if row.1 < before.1 {
+        } else if row.1 < before.1 - if self.is_homas { HOMA_DIP } else { 0.0 } {
             refuse!("the probability falls to {}; it must be cumulative", quoted(probability));
         }
-        self.rows.push(row);
+        self.has_dips |= row.1 < before.1;
+        self.rows.push((row.0, row.1.max(before.1)));
         (self.columns, self.last_line) = (words.len(), line);
         Ok(())
     }
@@ -78,11 +81,14 @@ impl Table {
 pub(super) fn parse(text: &mut Text, unit: Option<SizeUnit>) -> Result<Loaded<Distribution>, Flaw> {
     let (mut table, mut prose, first_line) = (Table::default(), None, text.number());
     while !text.line().is_empty() {
-        let words = Vec::from_iter(text.words());
+        let words = cells(text.line());
         let numbers = words.iter().filter(|word| is_number(word)).count();
-        if table.rows.is_empty() && (numbers == 0 || words.len() == 1) {
-            // A heading, or the mean with which Homa's files begin.
-        } else if numbers < words.len() {
+        let is_row = numbers == words.len() || words.iter().all(|word| word.starts_with(char::is_numeric));
+        if table.rows.is_empty() && words.len() == 1 && numbers == 1 && !table.is_homas {
+            table.is_homas = true;
+        } else if table.rows.is_empty() && numbers == 0 && !is_row {
+            // A heading.
+        } else if !is_row {
             prose.get_or_insert_with(|| Flaw::at(text.number(), expected(ROW, text.line())));
         } else if let Some(flaw) = prose {
             return Err(flaw);
@@ -93,9 +99,8 @@ pub(super) fn parse(text: &mut Text, unit: Option<SizeUnit>) -> Result<Loaded<Di
     }
 
     let Some(&(largest, last)) = table.rows.last() else {
-        return Err(
-            prose.unwrap_or(Flaw::at(first_line, format!("this is not a distribution: no row has {ROW}")))
-        );
+        let reason = format!("this is not a distribution: no row has {ROW}");
+        return Err(prose.unwrap_or(Flaw::at(first_line, reason)));
     };
     // Sums of rounded probabilities miss their end a little.
     if [1.0, 100.0].iter().all(|end| (last / end - 1.0).abs() > 1e-6) {
@@ -108,22 +113,35 @@ pub(super) fn parse(text: &mut Text, unit: Option<SizeUnit>) -> Result<Loaded<Di
         SizeUnit::Packets => PACKET_BYTES,
     };
     if largest * bytes > Workload::MAX_SIZE as f64 {
-        return Err(Flaw::at(
-            table.last_line,
-            format!("the size is over the limit of {} bytes", Workload::MAX_SIZE),
-        ));
+        let reason = format!("the size is over the limit of {} bytes", Workload::MAX_SIZE);
+        return Err(Flaw::at(table.last_line, reason));
     }
     let value = Distribution::new(table.rows.iter().map(|row| (row.0 * bytes, row.1 / last)).collect());
     if value.mean() < 1.0 {
         return Err(Flaw::at(table.last_line, "the mean size is under 1 byte"));
     }
+    if table.has_dips {
+        assumptions.push("Where the cumulative probability dips, it is held level.".to_owned());
+    }
     Ok(Loaded { value, assumptions })
 }
 
+/// A line has one kind of separator, so that a decimal comma is never taken for one.
+fn cells(line: &str) -> Vec<&str> {
+    let separator = if line.contains(';') { ';' } else { ',' };
+    let cells = Vec::from_iter(line.split(separator).map(str::trim));
+    match cells.iter().any(|cell| cell.contains(char::is_whitespace)) {
+        true => line.split_whitespace().collect(),
+        false => cells,
+    }
+}
+
+/// In packets, NetSys's data mining runs from 1 to 666,667 and Homa's DCTCP from 1 to 20,000. ConWeave's
+/// files of three columns are in bytes and may end as low, but none begins under 70.
 fn infer_unit(table: &Table, largest: f64, assumptions: &mut Vec<String>) -> SizeUnit {
     let smallest = table.rows.iter().map(|row| row.0).find(|&size| size > 0.0).unwrap_or(0.0);
-    let is_small = smallest < PACKETS_BELOW.0 && largest < PACKETS_BELOW.1;
-    let (unit, name, other) = match table.columns == 3 && is_small {
+    let ends_low = (table.columns == 3 && largest < 1e6) || (table.is_homas && largest < 5e4);
+    let (unit, name, other) = match smallest < 50.0 && ends_low {
         true => (SizeUnit::Packets, "packets of 1,460 bytes", SizeUnit::Bytes),
         false => (SizeUnit::Bytes, "bytes", SizeUnit::Packets),
     };

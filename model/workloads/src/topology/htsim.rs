@@ -146,9 +146,13 @@ fn setting(text: &Text) -> Result<Option<(&'static str, u64)>, Flaw> {
         (Some(&(key, limit)), [value]) => {
             Ok(Some((key, whole(value, &format!("the value of {key}"), limit)?)))
         }
-        (Some((key, _)), [] | [_, _]) => refuse!("expected {key} and one whole number"),
-        (None, [value]) if is_number(value) => refuse!("{} is not a key of a topology", quoted(words[0])),
-        _ => Ok(None),
+        (Some(("Tier", _)), [_, _, _]) => Ok(None),
+        (Some(_), [value, _, ..]) if !is_number(value) => Ok(None),
+        (Some((key, _)), _) => refuse!("expected {key} and one whole number"),
+        (None, [value, rest @ ..]) if is_number(value) && (rest.is_empty() || words[0].contains('_')) => {
+            refuse!("{} is not a key of a topology", quoted(words[0]))
+        }
+        (None, _) => Ok(None),
     }
 }
 
