@@ -5,6 +5,8 @@
 
 pub mod dcqcn;
 pub mod irn;
+pub mod mprdma;
 pub mod routing;
 
+mod arrivals;
 mod stretch;
