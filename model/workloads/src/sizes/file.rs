@@ -129,11 +129,19 @@ pub(super) fn parse(text: &mut Text, unit: Option<SizeUnit>) -> Result<Loaded<Di
 /// A line has one kind of separator, so that a decimal comma is never taken for one.
 fn cells(line: &str) -> Vec<&str> {
     let separator = if line.contains(';') { ';' } else { ',' };
-    let cells = Vec::from_iter(line.split(separator).map(str::trim));
+    let cells = line.split(separator).map(str::trim);
+    let mut cells = Vec::from_iter(cells.map(|cell| unquoted(cell).unwrap_or(cell)));
+    while cells.len() > 2 && cells.last() == Some(&"") {
+        cells.pop();
+    }
     match cells.iter().any(|cell| cell.contains(char::is_whitespace)) {
         true => line.split_whitespace().collect(),
         false => cells,
     }
+}
+
+fn unquoted(cell: &str) -> Option<&str> {
+    cell.strip_prefix('"')?.strip_suffix('"')
 }
 
 /// In packets, NetSys's data mining runs from 1 to 666,667 and Homa's DCTCP from 1 to 20,000. ConWeave's
