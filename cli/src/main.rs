@@ -5,6 +5,7 @@ mod progress;
 mod replay;
 mod request;
 mod run;
+mod sim;
 mod staging;
 mod synth;
 mod units;
@@ -30,6 +31,8 @@ struct Cli {
 enum Command {
     /// Move data between two NICs over parallel paths. With no flags, a short demonstration
     Run(Box<run::Flags>),
+    /// Simulate a datacentre, with plait or a published transport
+    Sim(Box<sim::Flags>),
     /// Estimate area and logic depth on UltraScale+ with Yosys
     Synth(synth::Flags),
     /// Run a saved failing case again, with waveforms
@@ -39,10 +42,12 @@ enum Command {
 fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let arguments = matches.subcommand().map(|(_, arguments)| arguments);
     let result = match cli.command {
+        Some(Command::Sim(_)) => sim::main(arguments.unwrap_or(&matches)),
         Some(Command::Synth(flags)) => synth::main(flags),
         Some(Command::Replay(flags)) => replay::main(&flags),
-        Some(Command::Run(_)) | None => run::main(matches.subcommand_matches("run")),
+        Some(Command::Run(_)) | None => run::main(arguments),
     };
     result.map_or_else(Error::report, |()| ExitCode::SUCCESS)
 }

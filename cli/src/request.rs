@@ -38,6 +38,8 @@ pub struct Request<F> {
     pub flags: F,
     /// The file and line of each flag that a scenario file set.
     places: HashMap<String, String>,
+    /// The flags on the command line.
+    typed: Vec<String>,
 }
 
 impl<F: Keys> Request<F> {
@@ -49,8 +51,19 @@ impl<F: Keys> Request<F> {
             request.flags.relocate(path.parent().unwrap_or(path));
         }
         request.flags.update_from_arg_matches(arguments).map_err(Error::input)?;
-        request.places.retain(|name, _| !arguments.contains_id(&name.replace('-', "_")));
+        request.typed = arguments.ids().map(|id| id.as_str().replace('_', "-")).collect();
+        request.places.retain(|name, _| !request.typed.contains(name));
         Ok(request)
+    }
+
+    /// Whether the command line set this flag.
+    pub fn was_typed(&self, name: &str) -> bool {
+        self.typed.iter().any(|typed| typed == name)
+    }
+
+    /// Whether its value comes from the scenario file.
+    pub fn was_read(&self, name: &str) -> bool {
+        self.places.contains_key(name)
     }
 
     /// Names the flag, or the file and line, that a refusal is about.

@@ -54,12 +54,22 @@ impl Staged {
         Ok(Self { flag: name, folder, target })
     }
 
+    /// Refuses to replace any of the command's inputs.
+    pub fn spare<'a>(&self, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Refusal> {
+        match inputs.find(|input| input.canonicalize().is_ok_and(|input| input == self.target)) {
+            Some(input) => Err(Refusal {
+                name: self.flag,
+                reason: format!("{} is an input of this run", input.display()),
+            }),
+            None => Ok(()),
+        }
+    }
+
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }
 
     /// Has `contents` write the file, and moves it to its place, which it returns.
-    #[allow(dead_code, reason = "no command writes a file of its own yet")]
     pub fn write(
         &self,
         contents: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,

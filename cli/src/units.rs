@@ -79,6 +79,15 @@ pub fn probability(text: &str) -> Result<f64, String> {
     value.filter(|value| (0.0..=1.0).contains(value)).ok_or_else(expected)
 }
 
+/// Why `text` is none of the `choices`.
+pub fn refusal(text: &str, planned: &[&str], choices: &str) -> String {
+    if planned.contains(&text) {
+        format!("it is not implemented yet; use {choices}")
+    } else {
+        format!("expected {choices}")
+    }
+}
+
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
@@ -92,12 +101,22 @@ pub fn counted(count: u64, noun: &str) -> String {
 /// A size in the largest unit that shows it exactly with at most two decimals.
 pub fn bytes(bytes: u64) -> String {
     let exact = |units: &'static Units, parts: u64| {
-        units.iter().rev().find(move |(_, unit)| bytes >= *unit && (bytes * parts).is_multiple_of(*unit))
+        units
+            .iter()
+            .rev()
+            .find(move |(_, unit)| bytes >= *unit && (bytes % unit * parts).is_multiple_of(*unit))
     };
     match exact(PREFIXES, 100).into_iter().chain(exact(BINARY_PREFIXES, 1)).max_by_key(|(_, unit)| unit) {
         Some(&(prefix, unit)) if unit > 1 => format!("{} {prefix}B", bytes as f64 / unit as f64),
         _ => format!("{} B", grouped(bytes)),
     }
+}
+
+/// Microseconds in the unit that suits them, with at most three decimals.
+pub fn span(us: f64) -> String {
+    let units = [("s", 1e6), ("ms", 1e3)];
+    let (name, unit) = units.into_iter().find(|&(_, unit)| us >= unit).unwrap_or(("us", 1.0));
+    format!("{} {name}", (us / unit * 1e3).round() / 1e3)
 }
 
 #[cfg(test)]

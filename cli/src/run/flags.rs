@@ -9,7 +9,7 @@ use plait_testbench::{Engine, Failure, Message, Scenario, Setup, Traffic};
 use serde::Serialize;
 
 use crate::request::Keys;
-use crate::units::{count, probability, rate, size, time};
+use crate::units::{count, probability, rate, refusal, size, time};
 
 const DEFAULT_SIZE: u32 = 1_000_000;
 
@@ -219,12 +219,4 @@ pub fn built_size(text: &str) -> Result<&'static str, String> {
 
 fn only(choice: &'static str, text: &str, planned: &[&str]) -> Result<&'static str, String> {
     if text == choice { Ok(choice) } else { Err(refusal(text, planned, choice)) }
-}
-
-fn refusal(text: &str, planned: &[&str], choices: &str) -> String {
-    if planned.contains(&text) {
-        format!("it is not implemented yet; use {choices}")
-    } else {
-        format!("expected {choices}")
-    }
 }

@@ -5,6 +5,7 @@ mod files;
 mod replay;
 mod results;
 mod scenarios;
+mod sim;
 
 use std::fs;
 use std::path::PathBuf;

@@ -72,7 +72,7 @@ fn every_example_has_a_version_and_passes() {
     let examples =
         Vec::from_iter(fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples")).unwrap());
     assert!(!examples.is_empty());
-    for path in examples.into_iter().map(|entry| entry.unwrap().path()) {
+    for path in examples.into_iter().map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
         let text = fs::read_to_string(&path).unwrap();
         assert!(text.contains("\nversion = 1\n"), "{}", path.display());
         let report = Desk::with("s.toml", text).plait("run s.toml --engine model --json").json(0);

@@ -1,0 +1,67 @@
+//! `plait sim`: a datacentre.
+
+mod experiment;
+mod flags;
+mod summary;
+mod values;
+
+use std::time::Instant;
+
+use clap::ArgMatches;
+use plait_lab::{Summary, Trial};
+use serde::Serialize;
+
+pub use self::flags::Flags;
+use crate::console::{self, Error};
+use crate::progress::Meter;
+use crate::request::{Refusal, Request};
+use crate::staging::stage;
+use crate::units::{counted, grouped, span};
+
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    summary: Summary,
+    /// Why it is not verified.
+    failure: Option<String>,
+    wall_s: f64,
+    files: Vec<String>,
+}
+
+pub fn main(arguments: &ArgMatches) -> Result<(), Error> {
+    let started = Instant::now();
+    let request = Request::<Flags>::new(arguments)?;
+    let (flags, refuse) = (&request.flags, |refusal| request.blame(refusal));
+    let experiment = experiment::experiment(&request).map_err(refuse)?;
+    let [fct] = stage([("fct", flags.fct.as_deref())]).map_err(refuse)?;
+    fct.iter()
+        .try_for_each(|file| file.spare(experiment.inputs().chain(flags.scenario.as_deref())))
+        .map_err(refuse)?;
+    let mut trial =
+        experiment.prepare().map_err(|plait_lab::Error { name, reason }| refuse(Refusal { name, reason }))?;
+    if flags.json != Some(true) {
+        console::print(summary::Plan(&trial))?;
+    }
+
+    let mut meter = Meter::new();
+    let summary = trial.run(|trial| meter.show(|| status(trial)));
+    drop(meter);
+    let written = Vec::from_iter(fct.map(|fct| fct.write(|file| trial.write_fct(file))));
+    let report = Report {
+        failure: summary::failure(&summary),
+        summary,
+        wall_s: started.elapsed().as_secs_f64(),
+        files: written.iter().flatten().map(|path| path.display().to_string()).collect(),
+    };
+    // A file that could not be written must not cost the results as well.
+    if flags.json == Some(true) { console::print_json(&report) } else { console::print(&report) }?;
+    written.into_iter().try_for_each(|file| file.map(drop))?;
+    report.failure.map_or(Ok(()), |failure| Err(Error::Failed(failure)))
+}
+
+fn status(trial: &Trial) -> (f64, String) {
+    let (finished, flows) = (trial.simulation().totals().finished, trial.workload().flows.len() as u64);
+    let elapsed = span((trial.now() - trial.first_start()).as_us());
+    (trial.share_done(), format!("at {elapsed}, {} of {}", grouped(finished), counted(flows, "flow")))
+}

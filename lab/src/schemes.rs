@@ -1,0 +1,132 @@
+//! The transports and routings that an experiment can name, and their options.
+
+use plait_baselines::routing::{ConWeave, Conga, Drill, LetFlow, Spray};
+use plait_baselines::{dcqcn, irn, mprdma};
+use plait_fabric::packet::{self, Plait};
+use plait_fabric::sim::{self, Run, Setup, Simulation, Workload};
+use plait_transport::{MAX_SPAN, Mechanism};
+
+use crate::{Bitmap, Error, Experiment, Routing, Transport, mechanisms};
+
+const PLAIT_BITMAP: Bitmap = Bitmap::Packets(256);
+const MPRDMA_BITMAP: Bitmap = Bitmap::Packets(64);
+
+/// Builds the simulation. The transport's options are filled in, and those that it lacks are cleared.
+pub fn simulation(
+    settings: &mut Experiment,
+    setup: &Setup,
+    workload: &Workload,
+    assumptions: &mut Vec<String>,
+) -> Result<Box<dyn Run>, Error> {
+    clear_foreign_options(settings, assumptions);
+    if settings.bitmap == Some(Bitmap::Packets(0)) {
+        return Err(Error::setting("bitmap", "it must hold at least one packet"));
+    }
+    let parts = Parts { setup, workload, routing: settings.routing, traffic: settings.traffic.names()[0] };
+    match settings.transport {
+        Transport::Plait => parts.assemble::<Plait>(plait_options(settings, setup, assumptions)?),
+        Transport::Dcqcn => {
+            let mut options = dcqcn::Options::default();
+            options.reordering_is_congestion =
+                *settings.ooo_congestion.get_or_insert(options.reordering_is_congestion);
+            parts.assemble::<dcqcn::Dcqcn>(options)
+        }
+        Transport::Irn => {
+            let mut options = irn::Options { pfc: settings.pfc, ..irn::Options::default() };
+            options.reordering_is_congestion =
+                *settings.ooo_congestion.get_or_insert(options.reordering_is_congestion);
+            if let Bitmap::Packets(packets) = *settings.bitmap.get_or_insert(Bitmap::Bdp) {
+                options.bitmap = Some(packets);
+            }
+            parts.assemble::<irn::Irn>(options)
+        }
+        Transport::MpRdma => {
+            let options = mprdma::Options::new(setup);
+            parts.assemble::<mprdma::MpRdma>(match *settings.bitmap.get_or_insert(MPRDMA_BITMAP) {
+                Bitmap::Packets(packets) => {
+                    options.with_bitmap(packets).map_err(|error| Error::setting("bitmap", error))?
+                }
+                Bitmap::Bdp => options.with_scaled_bitmap(),
+            })
+        }
+    }
+}
+
+fn clear_foreign_options(settings: &mut Experiment, assumptions: &mut Vec<String>) {
+    use Transport::{Dcqcn, Irn, MpRdma, Plait};
+    let transport = settings.transport;
+    let lacks = |owners: &[Transport]| !owners.contains(&transport);
+    let cleared = [
+        ("bitmap", lacks(&[Plait, Irn, MpRdma]) && settings.bitmap.take().is_some()),
+        ("span", lacks(&[Plait]) && settings.span.take().is_some()),
+        ("without", lacks(&[Plait]) && settings.without.take().is_some()),
+        ("path-choice", lacks(&[]) && settings.path_choice.take().is_some()),
+        ("ooo-congestion", lacks(&[Dcqcn, Irn]) && settings.ooo_congestion.take().is_some()),
+    ];
+    for (name, _) in cleared.into_iter().filter(|&(_, was_set)| was_set) {
+        assumptions.push(format!("--{name} is ignored: {transport} has no such setting."));
+    }
+}
+
+fn plait_options(
+    settings: &mut Experiment,
+    setup: &Setup,
+    assumptions: &mut Vec<String>,
+) -> Result<packet::Options, Error> {
+    let bitmap = match *settings.bitmap.get_or_insert(PLAIT_BITMAP) {
+        Bitmap::Packets(packets) => packets,
+        Bitmap::Bdp => scaled_bitmap(setup, MAX_SPAN, assumptions)?,
+    };
+    let span = *settings.span.get_or_insert(bitmap);
+    let name = if bitmap > MAX_SPAN { "bitmap" } else { "span" };
+    let options = packet::Options::new(bitmap, span).map_err(|error| Error::setting(name, error))?;
+    let Some(off) = &settings.without else { return Ok(options) };
+    match Mechanism::ALL.iter().find(|(_, name)| name == off) {
+        Some(&(mechanism, _)) => Ok(options.without(mechanism)),
+        None => Err(Error::setting(
+            "without",
+            format!("expected one of {}", Vec::from_iter(mechanisms()).join(", ")),
+        )),
+    }
+}
+
+/// The least power of two that holds a round trip of packets, from 64 to `most`.
+fn scaled_bitmap(setup: &Setup, most: u32, assumptions: &mut Vec<String>) -> Result<u32, Error> {
+    let network = setup.network_rtt().map_err(|error| Error::setting("topology", error))?;
+    let round_trip = network + setup.latencies.read + setup.latencies.write;
+    let product = round_trip.0.div_ceil(setup.topology.host_rate().time_for(setup.framing.full() as usize).0);
+    let packets = product.next_power_of_two().clamp(64, most.into()) as u32;
+    assumptions
+        .push(format!("The bitmap has {packets} packets, for a bandwidth-delay product of {product}."));
+    Ok(packets)
+}
+
+/// All of a simulation but its transport.
+struct Parts<'a> {
+    setup: &'a Setup,
+    workload: &'a Workload,
+    routing: Routing,
+    /// The setting to blame for a flow.
+    traffic: &'static str,
+}
+
+impl Parts<'_> {
+    fn assemble<T: sim::Transport + 'static>(&self, options: T::Shared) -> Result<Box<dyn Run>, Error> {
+        let simulation = Simulation::<T>::new(self.setup, self.workload, options).map_err(|error| {
+            let name = match error {
+                plait_fabric::Error::Buffer { .. } => "buffer",
+                plait_fabric::Error::Flow { .. } => self.traffic,
+                _ => "topology",
+            };
+            Error::setting(name, error)
+        })?;
+        Ok(Box::new(match self.routing {
+            Routing::Ecmp => simulation,
+            Routing::Spray => simulation.with_routing(Box::new(Spray)),
+            Routing::LetFlow => simulation.with_routing(Box::new(LetFlow::new(self.setup))),
+            Routing::Conga => simulation.with_routing(Box::new(Conga::new(self.setup))),
+            Routing::Drill => simulation.with_routing(Box::new(Drill::default())),
+            Routing::ConWeave => simulation.with_routing(Box::new(ConWeave::new(self.setup))),
+        }))
+    }
+}
