@@ -11,6 +11,7 @@ pub mod sim;
 
 mod agenda;
 mod error;
+mod history;
 mod network;
 mod routes;
 mod switching;
@@ -18,6 +19,7 @@ mod topology;
 mod units;
 
 pub use error::Error;
+pub use history::{History, Sample};
 pub use network::{Delivery, Frame, Network};
 pub use switching::{FlowKey, Framing, Kind, LinkStats, Packet, Queues, Routing, Switch, Switches, Tags};
 pub use topology::{Faults, Link, Topology};

@@ -96,6 +96,11 @@ impl<C: Clone> Network<C> {
         self.fabric.trunk_stats()
     }
 
+    /// Byte times of data that a link of the topology has carried: from its first node, and towards it.
+    pub fn carried(&self, link: usize) -> [u64; 2] {
+        [2 * link, 2 * link + 1].map(|port| self.fabric.carried(port))
+    }
+
     /// Data packets that queues and links have dropped.
     pub fn dropped(&self) -> u64 {
         self.fabric.losses().iter().sum()
