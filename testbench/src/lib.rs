@@ -23,6 +23,7 @@ mod scenario;
 mod setup;
 mod stall;
 mod system;
+mod trace;
 mod wire;
 
 /// The example in the driver's manual runs as a test.
@@ -39,4 +40,5 @@ pub use rig::{Host, Rig};
 pub use scenario::{Evidence, Outcome, Progress, Scenario, Traffic};
 pub use setup::{Engine, Recording, Setup};
 pub use system::System;
+pub use trace::Trace;
 pub use wire::WireStats;

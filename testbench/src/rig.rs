@@ -179,6 +179,10 @@ impl Rig {
         world.wire.is_empty() && world.nics.iter().all(|nic| nic.receiver.is_empty())
     }
 
+    pub(crate) fn wire(&self) -> RefMut<'_, Wire> {
+        RefMut::map(self.0.borrow_mut(), |world| &mut world.wire)
+    }
+
     pub(crate) fn nic(&self, nic: usize) -> RefMut<'_, Nic> {
         RefMut::map(self.0.borrow_mut(), |world| &mut world.nics[nic])
     }

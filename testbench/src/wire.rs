@@ -7,7 +7,8 @@ use plait_fabric::{Delivery, Frame, Kind, Link, LinkStats, Network, Time, Topolo
 use plait_wire::{Address, Body, FrameError, LINE_OVERHEAD, Packet, RoceFrame, mark_congestion};
 
 use crate::capture::Pcap;
-use crate::{Captured, Failure, Fault};
+use crate::trace::Tap;
+use crate::{Captured, Failure, Fault, Trace};
 
 /// The address of NIC 0 or 1: locally administered, and from a range kept for documentation.
 pub(crate) fn address(nic: usize) -> Address {
@@ -36,6 +37,7 @@ pub(crate) struct Wire {
     pub is_guarded: bool,
     /// Frames are kept here while it is `Some`.
     pub kept: Option<Vec<Captured>>,
+    pub tap: Option<Tap>,
     network: Network<Vec<u8>>,
     /// Frames whose last bit has not left yet, in the order in which it will.
     leaving: VecDeque<(Captured, Packet)>,
@@ -49,7 +51,17 @@ impl Wire {
     pub fn new(paths: &[Link], seed: u64, pcap: Option<Pcap>) -> Self {
         let network = Network::new(&Topology::parallel_paths(paths), seed);
         let (leaving, stats) = (VecDeque::new(), WireStats::default());
-        Self { pcap, is_guarded: true, kept: None, network, leaving, next_event: None, stats, seed }
+        Self {
+            pcap,
+            is_guarded: true,
+            kept: None,
+            tap: None,
+            network,
+            leaving,
+            next_event: None,
+            stats,
+            seed,
+        }
     }
 
     /// Replaces the paths, whose failures count from `now`. Frames in the old ones are lost.
@@ -91,6 +103,7 @@ impl Wire {
         while let Some(delivery) = self.network.next_delivery(now) {
             deliver(delivery.frame.destination, self.arrive(delivery));
         }
+        self.observe(now);
         let departure = self.leaving.front().map(|(frame, _)| frame.at);
         self.next_event = departure.into_iter().chain(self.network.next_event()).min();
         Ok(())
@@ -101,10 +114,25 @@ impl Wire {
         WireStats { dropped, paths: self.network.trunk_stats().collect(), ..self.stats }
     }
 
+    /// Lets the tap take a sample.
+    pub fn observe(&mut self, now: Time) {
+        if let Some(tap) = &mut self.tap {
+            tap.observe(now, |link| self.network.carried(link));
+        }
+    }
+
+    /// Removes the tap.
+    pub fn trace(&mut self, elapsed: Time) -> Option<Trace> {
+        Some(self.tap.take()?.finish(elapsed, |link| self.network.carried(link)))
+    }
+
     fn depart(&mut self, frame: Captured, packet: &Packet) -> Result<(), Failure> {
         self.pcap.as_mut().map_or(Ok(()), |pcap| pcap.write(&frame))?;
         if let Some(kept) = &mut self.kept {
             kept.push(frame.clone());
+        }
+        if let Some(tap) = &mut self.tap {
+            tap.depart(frame.nic, packet);
         }
         let kind = match packet.body {
             Body::Write(_) => Kind::Data,
@@ -132,6 +160,12 @@ impl Wire {
         let is_usable = flipped_bit.is_none() || parse(&bytes, Some(address(frame.destination))).is_ok();
         self.stats.dropped += u64::from(frame.kind == Kind::Data && !is_usable && !copy);
         self.stats.copies += u64::from(frame.kind == Kind::Data && is_usable && copy);
+        if let Some(tap) = self.tap.as_mut().filter(|_| is_usable)
+            && let Ok((packet, payload)) =
+                RoceFrame::check(&bytes, None).and_then(|frame| Packet::parse(&frame))
+        {
+            tap.arrive(frame.destination, &packet, payload.len());
+        }
         bytes
     }
 }

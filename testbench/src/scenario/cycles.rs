@@ -5,11 +5,13 @@ use plait_fabric::Time;
 use plait_wire::Status;
 use plait_wire::host::Counter;
 
-use crate::{End, Failure, Outcome, Progress, Recording, Rig, Scenario, System, Traffic};
+use crate::trace::Tap;
+use crate::{End, Failure, Outcome, Progress, Recording, Rig, Scenario, System, Trace, Traffic};
 
 pub(super) fn run(
     scenario: &Scenario,
     recording: &Recording,
+    trace: Option<&mut Trace>,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Outcome, Failure> {
     let mut outcome = Outcome { directions: scenario.traffic.directions(), ..Outcome::default() };
@@ -17,7 +19,13 @@ pub(super) fn run(
         Err(failure @ Failure::Check { .. }) => return Ok(Outcome { failure: Some(failure), ..outcome }),
         built => built?,
     };
-    let result = Run::connect(&rig, scenario).and_then(|mut run| run.measure(&mut outcome, progress));
+    let result = Run::connect(&rig, scenario).and_then(|mut run| {
+        rig.wire().tap = trace.is_some().then(|| Tap::new(run.now(), scenario.setup.paths.len()));
+        run.measure(&mut outcome, progress)
+    });
+    if let Some(trace) = trace {
+        *trace = rig.wire().trace(outcome.elapsed).unwrap_or_default();
+    }
     outcome.done.cycles = rig.cycle();
     outcome.wire = rig.wire_stats();
     outcome.spurious_retransmits =
@@ -70,6 +78,8 @@ impl<'a> Run<'a> {
             for end in ends {
                 self.senders.binary_search(&end).map_or(Ok(()), |sender| self.feed(sender))?;
             }
+            let now = self.now();
+            self.system.rig().wire().observe(now);
             progress(self.progress());
         }
         Ok(())
@@ -82,6 +92,10 @@ impl<'a> Run<'a> {
         let succeeded = fresh.iter().take_while(|&&status| status == Status::Ok).count();
         self.succeeded[sender] += succeeded;
         self.messages += succeeded as u64;
+        let now = self.now();
+        if let Some(tap) = self.system.rig().wire().tap.as_mut().filter(|_| succeeded > 0) {
+            tap.complete(now, succeeded as u64, self.succeeded[sender] as u64 == traffic.count);
+        }
 
         let stream = self.system.stream(end);
         if stream.has_failed() {
@@ -102,6 +116,10 @@ impl<'a> Run<'a> {
     fn room(&mut self, end: End, queue: Queue) -> Result<usize, Failure> {
         let qp = self.system.qp(end);
         Ok(self.system.driver(end.nic()).room(qp, queue)?)
+    }
+
+    fn now(&self) -> Time {
+        Time::CYCLE * self.system.rig().cycle()
     }
 
     fn progress(&self) -> Progress {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use evidence::Evidence;
 pub use outcome::{Outcome, Progress};
 
-use crate::{Engine, Failure, Message, QpOptions, Recording, Setup};
+use crate::{Engine, Failure, Message, QpOptions, Recording, Setup, Trace};
 
 /// What the hosts send. Everything is posted as early as the queues allow.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,11 +96,21 @@ impl Scenario {
         recording: &Recording,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Outcome, Failure> {
+        self.run_traced(recording, None, progress)
+    }
+
+    /// The same, and fills in `trace` if there is one. That does not change the outcome.
+    pub fn run_traced(
+        &self,
+        recording: &Recording,
+        trace: Option<&mut Trace>,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Outcome, Failure> {
         self.check()?;
         self.check_recording(recording)?;
         match self.setup.engine {
-            Engine::Packet => packets::run(self, progress),
-            _ => cycles::run(self, recording, progress),
+            Engine::Packet => packets::run(self, trace, progress),
+            _ => cycles::run(self, recording, trace, progress),
         }
     }
 }

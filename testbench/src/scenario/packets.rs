@@ -1,27 +1,62 @@
 //! A scenario on the packet engine.
 
 use plait_fabric::packet::{Flow, Latencies, Report, Simulation};
-use plait_fabric::{Time, Topology};
+use plait_fabric::{Sample, Time, Topology};
 use plait_wire::host::Counter;
 
-use crate::{Failure, Fault, Message, Outcome, Progress, Scenario, WireStats};
+use crate::{Failure, Fault, Message, Outcome, Progress, Scenario, Trace, WireStats, trace};
 
 /// Simulated time between two reports of progress.
 const STRIDE: Time = Time::from_us(1000);
 /// Strides without a new packet after which a run is stuck. No QP takes this long to fail.
 const PATIENCE: u32 = 1000;
 
-pub(super) fn run(scenario: &Scenario, progress: &mut dyn FnMut(Progress)) -> Result<Outcome, Failure> {
+pub(super) fn run(
+    scenario: &Scenario,
+    mut trace: Option<&mut Trace>,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Outcome, Failure> {
     let mut simulation = build(scenario)?;
     let (mut now, mut sent, mut idle) = (STRIDE, 0, 0);
-    while simulation.run_until(now) && idle < PATIENCE {
+    while advance(&mut simulation, now, trace.as_deref_mut()) && idle < PATIENCE {
         let report = simulation.report();
         progress(done(scenario, &report, now));
         let before = std::mem::replace(&mut sent, report.counter(Counter::TxData));
         idle = if before == sent { idle + 1 } else { 0 };
         now += STRIDE;
     }
-    Ok(outcome(scenario, simulation.report(), now))
+    let outcome = outcome(scenario, simulation.report(), now);
+    if let Some(trace) = trace {
+        let report = simulation.report();
+        trace.history.close(outcome.elapsed, sample(&simulation, &report));
+        trace.reordering = simulation.run().reordering().to_vec();
+        let whole = report.flows.iter().filter(|flow| flow.error.is_none());
+        trace.finished = whole.filter_map(|flow| flow.finished).collect();
+    }
+    Ok(outcome)
+}
+
+/// Runs up to `until`, and stops for samples while a flow is at work. Returns whether there is more to do.
+fn advance(simulation: &mut Simulation, until: Time, trace: Option<&mut Trace>) -> bool {
+    if let Some(Trace { history, .. }) = trace {
+        let mut report = simulation.report();
+        while history.due() <= until && report.flows.iter().any(|flow| flow.finished.is_none()) {
+            simulation.run_until(history.due());
+            report = simulation.report();
+            history.observe(history.due(), || sample(simulation, &report));
+        }
+    }
+    simulation.run_until(until)
+}
+
+fn sample(simulation: &Simulation, report: &Report) -> Sample {
+    let (run, totals) = (simulation.run(), simulation.run().totals());
+    Sample {
+        arrived_bytes: totals.arrived_bytes,
+        placed_bytes: totals.placed_bytes,
+        completed: report.flows.iter().map(|flow| flow.completed).sum(),
+        carried: trace::carried(report.trunks.len(), |link| run.carried(link)),
+    }
 }
 
 fn build(Scenario { setup, options, traffic }: &Scenario) -> Result<Simulation, Failure> {

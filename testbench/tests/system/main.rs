@@ -12,4 +12,5 @@ mod lifecycle;
 mod properties;
 mod rates;
 mod recovery;
+mod traces;
 mod writes;

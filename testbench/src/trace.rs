@@ -1,0 +1,89 @@
+//! How a run went over time.
+
+use std::collections::VecDeque;
+
+use plait_fabric::{History, Sample, Time};
+use plait_wire::{Body, Feedback, Packet, Psn, SizeClass, Status, Timestamp};
+
+/// [`Topology::parallel_paths`](plait_fabric::Topology::parallel_paths) has the hosts' links first.
+const FIRST_PATH: usize = 2;
+
+/// How a run went over time, in both directions together. Times count from the first doorbell.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Trace {
+    /// Payload, completed messages, and what each path carried.
+    pub history: History,
+    /// Entry `n` counts the new packets that arrived `n` ahead of their QP's first missing one.
+    pub reordering: Vec<u64>,
+    /// When each sending QP completed its last message, of those that completed them all.
+    pub finished: Vec<Time>,
+}
+
+/// What each path has carried, from what each link has.
+pub(crate) fn carried(paths: usize, link: impl Fn(usize) -> [u64; 2]) -> Vec<u64> {
+    (0..paths).map(|path| link(FIRST_PATH + path).iter().sum()).collect()
+}
+
+/// Makes a [`Trace`] of clocked engines from their frames: each data packet is judged by its feedback.
+#[derive(Debug, Default)]
+pub(crate) struct Tap {
+    start: Time,
+    paths: usize,
+    trace: Trace,
+    totals: Sample,
+    /// By NIC, the data packets that it has not answered, and their payloads. It answers in order.
+    unanswered: [VecDeque<((Psn, Timestamp), u64)>; 2],
+}
+
+impl Tap {
+    pub fn new(start: Time, paths: usize) -> Self {
+        Self { start, paths, ..Self::default() }
+    }
+
+    pub fn observe(&mut self, now: Time, link: impl Fn(usize) -> [u64; 2]) {
+        self.trace.history.observe(now - self.start, || Self::sample(&self.totals, self.paths, link));
+    }
+
+    pub fn arrive(&mut self, nic: usize, packet: &Packet, payload: usize) {
+        if let Body::Write(_) = packet.body {
+            self.unanswered[nic].push_back(((packet.psn, packet.stamp.sent), payload as u64));
+        }
+    }
+
+    pub fn depart(&mut self, nic: usize, &Packet { psn, stamp, body, .. }: &Packet) {
+        let Body::Feedback(Feedback { cumulative, status, duplicate, overflow, size, .. }) = body else {
+            return;
+        };
+        let waiting = &mut self.unanswered[nic];
+        let place =
+            waiting.iter().position(|&(name, _)| size != SizeClass::Probe && name == (psn, stamp.sent));
+        let Some(place) = place else { return };
+        // Any before it were dropped by a NIC that had fallen behind.
+        let payload = waiting[place].1;
+        self.totals.arrived_bytes += waiting.drain(..=place).map(|(_, payload)| payload).sum::<u64>();
+        if duplicate {
+            return;
+        }
+        self.totals.placed_bytes += if overflow || status != Status::Ok { 0 } else { payload };
+        let ahead = if psn.is_before(cumulative) { 0 } else { psn.ahead_of(cumulative) as usize };
+        let counts = &mut self.trace.reordering;
+        counts.resize(counts.len().max(ahead + 1), 0);
+        counts[ahead] += 1;
+    }
+
+    /// Notes that a QP has completed some messages, and whether they were its last.
+    pub fn complete(&mut self, now: Time, messages: u64, were_last: bool) {
+        self.totals.completed += messages;
+        self.trace.finished.extend(were_last.then_some(now - self.start));
+    }
+
+    pub fn finish(mut self, elapsed: Time, link: impl Fn(usize) -> [u64; 2]) -> Trace {
+        self.trace.history.close(elapsed, Self::sample(&self.totals, self.paths, link));
+        self.trace
+    }
+
+    fn sample(totals: &Sample, paths: usize, link: impl Fn(usize) -> [u64; 2]) -> Sample {
+        Sample { carried: carried(paths, link), ..*totals }
+    }
+}
