@@ -14,13 +14,14 @@ pub struct Axis {
     pub(crate) label: String,
     pub(crate) spacing: Spacing,
     pub(crate) reach: Option<f64>,
+    pub(crate) floor: Option<f64>,
     pub(crate) is_bytes: bool,
 }
 
 impl Axis {
     /// An even axis, which always includes zero.
     pub fn linear(label: impl Into<String>) -> Self {
-        Self { label: label.into(), spacing: Spacing::Linear, reach: None, is_bytes: false }
+        Self { label: label.into(), spacing: Spacing::Linear, reach: None, floor: None, is_bytes: false }
     }
 
     /// A logarithmic axis. Values of zero or less have no place on it.
@@ -42,6 +43,12 @@ impl Axis {
         Self { reach: Some(value), ..self }
     }
 
+    /// Draws all smaller values, zero too, at this round number, and labels its tick so.
+    #[must_use]
+    pub fn floored(self, floor: f64) -> Self {
+        Self { floor: Some(floor), ..self }
+    }
+
     /// Labels the ticks as sizes.
     #[must_use]
     pub fn in_bytes(self) -> Self {
@@ -53,6 +60,6 @@ impl Axis {
     }
 
     pub(crate) fn can_show(&self, value: f64) -> bool {
-        value.is_finite() && (value > 0.0 || self.spacing != Spacing::Log)
+        value.is_finite() && (value > 0.0 || self.floor.is_some() || self.spacing != Spacing::Log)
     }
 }

@@ -90,9 +90,12 @@ impl Figure {
         let is_one_row = widths.iter().sum::<f64>() <= room;
         let rows = if is_one_row { 1 } else { entries.len().div_ceil((room / widest) as usize) };
         let pitch = room / entries.len().div_ceil(rows) as f64;
+        let left = |index: usize| {
+            if is_one_row { widths[..index].iter().sum() } else { (index / rows) as f64 * pitch }
+        };
         let legend = html! {
             @for (index, (_, series)) in entries.iter().enumerate() {
-                @let x = if is_one_row { widths[..index].iter().sum() } else { (index / rows) as f64 * pitch };
+                @let x = left(index);
                 @let y = PADDING + 8.0 + (index % rows) as f64 * LEGEND_ROW;
                 g.ink color=(INK[0]) transform={ "translate(" (pixel(PADDING + x)) " " (y) ")" } {
                     (swatch(*series))
@@ -159,5 +162,6 @@ fn swatch(series: Option<&Series>) -> Markup {
     };
     let path =
         if form == Form::Bars { format!("{centre}m-6-6h18v12h-18z") } else { format!("M0 0h{SWATCH}") };
-    html! { g class=(look.class()) color=(look.colour()) { (panel::mark(form, look, &path, &(centre + look.marker()))) } }
+    let marker = centre + look.marker();
+    html! { g class=(look.class()) color=(look.colour()) { (panel::mark(form, look, &path, &marker)) } }
 }

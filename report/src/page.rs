@@ -51,7 +51,10 @@ impl Page {
         self.add(html! {
             dl.headlines {
                 @for (name, value, unit) in figures {
-                    div { dt { (printable(name)) } dd { (printable(&value)) " " small { (printable(unit)) } } }
+                    div {
+                        dt { (printable(name)) }
+                        dd { (printable(&value)) " " small { (printable(unit)) } }
+                    }
                 }
             }
         })
@@ -61,7 +64,17 @@ impl Page {
     #[must_use]
     pub fn facts(self, facts: impl IntoIterator<Item = (String, String)>) -> Self {
         self.add(html! {
-            dl.facts { @for (name, value) in facts { div { dt { (printable(&name)) } dd { (printable(&value)) } } } }
+            dl.facts {
+                @for (name, value) in facts { div { dt { (printable(&name)) } dd { (printable(&value)) } } }
+            }
+        })
+    }
+
+    /// Adds a list of terms, each with a line of text.
+    #[must_use]
+    pub fn terms<'a>(self, terms: impl IntoIterator<Item = (&'a str, String)>) -> Self {
+        self.add(html! {
+            dl.terms { @for (term, text) in terms { dt { (printable(term)) } dd { (printable(&text)) } } }
         })
     }
 
@@ -77,10 +90,15 @@ impl Page {
         self.add(table.html())
     }
 
-    /// Adds a table that stays folded under its title until the reader opens it.
+    /// Adds tables, each with its title, that stay folded under `label` until the reader opens them.
     #[must_use]
-    pub fn folded_table(self, title: &str, table: &Table) -> Self {
-        self.add(html! { details { summary { (printable(title)) } (table.html()) } })
+    pub fn folded_tables(self, label: &str, tables: &[(String, Table)]) -> Self {
+        self.add(html! {
+            details {
+                summary { (printable(label)) }
+                @for (title, table) in tables { h3 { (printable(title)) } (table.html()) }
+            }
+        })
     }
 
     /// The whole file.
@@ -99,7 +117,11 @@ impl Page {
                 body { main {
                     header { h1 { (self.title) } p { (self.subtitle) } }
                     (PreEscaped(&self.parts[0]))
-                    nav { @for (number, heading) in (1..).zip(&self.headings) { a href={ "#s" (number) } { (heading) } } }
+                    nav {
+                        @for (number, text) in (1..).zip(&self.headings) {
+                            a href={ "#s" (number) } { (text) }
+                        }
+                    }
                     (PreEscaped(&self.parts[1]))
                 } }
             }

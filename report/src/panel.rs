@@ -94,7 +94,8 @@ impl Panel<'_> {
                     }
                 }
                 @if !plot.title.is_empty() {
-                    text x=(pixel(self.left)) y=(pixel(self.top - 11.0)) text-anchor="start" font-weight="600" {
+                    text x=(pixel(self.left)) y=(pixel(self.top - 11.0)) text-anchor="start"
+                        font-weight="600" {
                         (text::fit(&plot.title, self.width))
                     }
                 }
@@ -178,7 +179,9 @@ impl Panel<'_> {
         html! {
             g.muted color=(MUTED[0]) {
                 path stroke="currentColor" stroke-dasharray="3 3" d=(path) {}
-                text x=(pixel(x)) y=(pixel(y)) fill="currentColor" font-size="11.5" text-anchor=(anchor) { (label) }
+                text x=(pixel(x)) y=(pixel(y)) fill="currentColor" font-size="11.5" text-anchor=(anchor) {
+                    (label)
+                }
             }
         }
     }
@@ -190,7 +193,8 @@ pub(crate) fn mark(form: Form, look: Look, path: &str, markers: &str) -> Markup 
         @if form == Form::Bars {
             path fill="currentColor" d=(path) {}
         } @else {
-            path stroke="currentColor" stroke-width=(look.width()) stroke-dasharray=[look.dashes()] d=(path) {}
+            path stroke="currentColor" stroke-width=(look.width()) stroke-dasharray=[look.dashes()]
+                d=(path) {}
         }
         @if matches!(form, Form::MarkedLine | Form::Dots) {
             path.paper[look.is_hollow()] fill=(if look.is_hollow() { PAPER[0] } else { "currentColor" })

@@ -11,9 +11,10 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
-    /// A scale that holds `values`, with `most` intervals between its ticks or fewer. Categories are all kept.
+    /// A scale that holds `values`, with about `most` intervals between its ticks. All categories are kept.
     pub fn new(axis: &Axis, values: impl Iterator<Item = f64>, most: usize) -> Self {
         let shown = values.chain(axis.reach).filter(|&value| axis.can_show(value));
+        let shown = shown.map(|value| value.max(axis.floor.unwrap_or(f64::MIN)));
         let extent = shown.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (low, high) = extent.unwrap_or((1.0, 1.0));
         let (ends, ticks) = match &axis.spacing {
@@ -25,7 +26,11 @@ impl Scale {
             }
         };
         let label = if axis.is_bytes { text::bytes } else { text::exact };
-        let ticks = ticks.into_iter().map(|value| (value, label(value))).collect();
+        let sign = |value: f64| {
+            if axis.floor.is_some_and(|floor| value <= floor * (1.0 + SLACK)) { "≤" } else { "" }
+        };
+        let ticks =
+            ticks.into_iter().map(|value| (value, format!("{}{}", sign(value), label(value)))).collect();
         Self { is_log: axis.spacing == Spacing::Log, ends, ticks }
     }
 
@@ -95,5 +100,6 @@ mod tests {
         assert_eq!(labels(&axis, [1.1, 17.0]), "1 2 5 10 20");
         assert_eq!(labels(&axis, [3.0, 4e4]), "10 100 1,000 10,000");
         assert_eq!(labels(&axis, [1.0, 1e12]), "1 100 10,000 1,000,000 1e8 1e10 1e12");
+        assert_eq!(labels(&axis.floored(0.01), [0.0, 30.0]), "≤0.01 0.1 1 10");
     }
 }

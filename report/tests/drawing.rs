@@ -44,8 +44,9 @@ fn names_stay_text_in_a_page() {
     table.push([HOSTILE]);
     let page = Page::new(HOSTILE, HOSTILE).warning(HOSTILE).headlines([(HOSTILE, HOSTILE.into(), HOSTILE)]);
     let page = page.heading(HOSTILE).paragraph(HOSTILE).facts([(HOSTILE.into(), HOSTILE.into())]);
-    let html = page.table(&table).folded_table(HOSTILE, &table).html();
-    assert_eq!((html.matches("&lt;script&gt;").count(), html.matches("<script").count()), (17, 0));
+    let page = page.terms([(HOSTILE, HOSTILE.into())]);
+    let html = page.table(&table).folded_tables(HOSTILE, &[(HOSTILE.into(), table)]).html();
+    assert_eq!((html.matches("&lt;script&gt;").count(), html.matches("<script").count()), (20, 0));
 }
 
 #[test]
