@@ -27,7 +27,7 @@ impl Bench {
     fn load() -> Option<Self> {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(FLOWS);
         if !path.exists() {
-            // Unlike `eprintln!`, this is not hidden when the test passes.
+            #[allow(clippy::explicit_write, reason = "`eprintln!` is hidden when the test passes")]
             writeln!(io::stderr(), "SKIPPED: there is no {}", path.display()).unwrap();
             return None;
         }

@@ -84,7 +84,7 @@ fn gap_seen_at(setup: &Setup, passed: u32) -> Option<f64> {
     seen.get()
 }
 
-/// The tail leaves at 9 µs. It is due 10 µs later, or 200 if nothing has come that way, and has 16 of grace.
+/// The tail leaves at 9 µs. It is due 10 µs later, or 200 if nothing has come that way, with 16 to spare.
 #[test]
 fn held_packets_go_on_when_their_tail_is_overdue() {
     for (passed, expected) in [(1, 35.0..40.0), (0, 225.0..232.0)] {

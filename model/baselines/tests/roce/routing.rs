@@ -68,8 +68,8 @@ fn conga_and_drill_avoid_a_slow_uplink() {
 fn only_conga_avoids_a_slow_link_beyond_the_spine() {
     let mut setup = two_leaves(&[Link::EDGE; 2]);
     setup.topology.links_mut().last().unwrap().1.rate = Rate::from_gbps(10);
-    let slow_share = |routing| shares::<2>(&*unshaken(&setup, &many_short_flows(), routing))[1];
-    let (conga, drill) = (slow_share(Box::new(Conga::new(&setup))), slow_share(Box::new(Drill::default())));
+    let [conga, drill] = [Box::new(Conga::new(&setup)) as Balancer, Box::new(Drill::default())]
+        .map(|routing| shares::<2>(&*unshaken(&setup, &many_short_flows(), routing))[1]);
     assert!(conga < 0.2 && drill > 0.35, "{conga} and {drill}");
 }
 

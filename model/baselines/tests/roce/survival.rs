@@ -2,6 +2,8 @@
 
 use plait_baselines::dcqcn::Dcqcn;
 use plait_baselines::irn::Irn;
+use plait_baselines::mprdma::MpRdma;
+use plait_fabric::packet::Plait;
 use plait_fabric::sim::{Fate, Flow, Run, Setup, Simulation, Transport, Workload};
 use plait_fabric::{Faults, Link, Rate, Time, Topology};
 
@@ -45,10 +47,14 @@ fn traffic(setup: &Setup) -> Vec<Flow> {
     pairs.filter(|(from, to)| from != to).flat_map(flows).collect()
 }
 
+fn by_default<T: Transport<Shared: Default> + 'static>() -> Runner {
+    |setup, flows, routing| run::<T>(setup, flows, Default::default(), routing)
+}
+
 /// Returns the fewest retransmissions of any pair of a transport and a routing.
-fn finish_all(setup: &Setup) -> u64 {
+fn finish_all(setup: &Setup, transports: &[(&str, Runner)]) -> u64 {
     let flows = &traffic(setup);
-    let runs = TRANSPORTS.into_iter().flat_map(|(transport, runner)| {
+    let runs = transports.iter().flat_map(|(transport, runner)| {
         routings(setup).map(|(name, routing)| {
             println!("{transport} with {name}");
             runner(setup, flows, routing).totals().retransmits
@@ -63,7 +69,7 @@ fn all_finish_on_any_topology_with_drops_pauses_or_trimming() {
         for (pfc, trim) in [(false, false), (true, false), (false, true)] {
             let mut setup = Setup::new(topology.clone());
             (setup.switches.pfc, setup.switches.trim, setup.topology.queues.capacity) = (pfc, trim, 200_000);
-            finish_all(&setup);
+            finish_all(&setup, &TRANSPORTS);
         }
     }
 }
@@ -72,10 +78,12 @@ fn all_finish_on_any_topology_with_drops_pauses_or_trimming() {
 fn all_finish_when_links_lose_damage_double_and_delay_packets() {
     let faults =
         Faults { loss: 0.02, corrupt: 0.005, duplicate: 0.01, jitter: Time::from_ns(300), fails_at: None };
+    let multipath = [("plait", by_default::<Plait>()), ("MP-RDMA", by_default::<MpRdma>())];
     for topology in [Topology::leaf_spine(3, 2, &[Link::EDGE, Link::EDGE, SLOW]), fat_tree()] {
         let mut setup = network(topology);
         setup.topology.links_mut().for_each(|(_, link)| link.faults = faults);
-        assert!(finish_all(&setup) > 50);
+        assert!(finish_all(&setup, &TRANSPORTS) > 50);
+        assert!(finish_all(&setup, &multipath) > 50);
     }
 }
 
@@ -90,7 +98,7 @@ fn all_finish_under_loss_at_the_extremes_of_rate_delay_and_mtu() {
                 link.faults.loss = 0.005;
             }
             println!("{rate:?}, {delay} us, MTU {mtu}");
-            assert!(finish_all(&setup) > 0);
+            assert!(finish_all(&setup, &TRANSPORTS) > 0);
         }
     }
 }
