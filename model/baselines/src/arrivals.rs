@@ -19,6 +19,12 @@ impl Arrivals {
         self.word(number / 64) >> (number % 64) & 1 != 0
     }
 
+    /// One bit for each of the 64 packets from `first` on.
+    pub fn bits(&self, first: u64) -> u64 {
+        let pair = u128::from(self.word(first / 64 + 1)) << 64 | u128::from(self.word(first / 64));
+        (pair >> (first % 64)) as u64
+    }
+
     /// Records a packet. Returns whether it is new.
     pub fn insert(&mut self, number: u64) -> bool {
         if self.holds(number) {

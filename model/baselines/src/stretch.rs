@@ -31,6 +31,10 @@ impl Stretch {
         Self { factor: factor.max(1.0), ceiling: CEILING.0 + round_trip * CEILING.1 }
     }
 
+    pub fn ceiling(self) -> Time {
+        self.ceiling
+    }
+
     pub fn of(self, published: Time) -> Time {
         Time((published.0 as f64 * self.factor) as u64).min(self.ceiling)
     }

@@ -14,11 +14,12 @@
 
 mod sender;
 
+use plait_fabric::Error;
 use plait_fabric::sim::{Context, FlowInfo, Incoming, Outgoing, Setup, Transport};
-use plait_fabric::{Error, Faults};
 
 use self::sender::Sender;
 use crate::arrivals::Arrivals;
+use crate::has_lossy_link;
 
 /// MP-RDMA's settings. The default is the paper's: a bitmap of 64 packets, and a Delta of 32.
 #[derive(Clone, Debug)]
@@ -40,9 +41,7 @@ impl Options {
 
     /// The paper's settings, with the timeout that suits these switches and links.
     pub fn new(setup: &Setup) -> Self {
-        let loses = |faults: Faults| faults.loss > 0.0 || faults.corrupt > 0.0 || faults.fails_at.is_some();
-        let has_faults = setup.topology.links().iter().any(|(_, link)| loses(link.faults));
-        Self { is_lossless: setup.switches.pfc && !has_faults, ..Self::default() }
+        Self { is_lossless: setup.switches.pfc && !has_lossy_link(setup), ..Self::default() }
     }
 
     /// With a bitmap of this many packets, and a Delta of half as many.

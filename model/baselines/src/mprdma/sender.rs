@@ -7,6 +7,7 @@ use plait_fabric::Time;
 use rand::Rng;
 
 use super::{Header, MpRdma, bandwidth_delay};
+use crate::stretch::Stretch;
 
 type Context<'a> = plait_fabric::sim::Context<'a, MpRdma>;
 
@@ -17,7 +18,7 @@ const PROBING: f64 = 0.01;
 /// The least timeout: in round trips of the idle network, and where nothing is lost.
 const LEAST_TIMEOUT: u64 = 3;
 const LOSSLESS_TIMEOUT: Time = Time::from_us(4000);
-const MOST_DOUBLINGS: u32 = 6;
+const MOST_DOUBLINGS: u32 = 2;
 
 #[derive(Debug)]
 pub(super) struct Sender {
@@ -42,6 +43,7 @@ pub(super) struct Sender {
     rtt: Time,
     rtt_deviation: Time,
     least_timeout: Time,
+    longest_timeout: Time,
     doublings: u32,
     /// When a packet last left or an answer came.
     active_at: Time,
@@ -68,6 +70,7 @@ impl Sender {
             rtt,
             rtt_deviation: Time(rtt.0 / 2),
             least_timeout: floor.max((flow.network_rtt + flow.host_delay) * LEAST_TIMEOUT),
+            longest_timeout: Stretch::for_flow(flow).ceiling(),
             doublings: 0,
             active_at: context.now(),
             burst_at: Time::NEVER,
@@ -209,7 +212,8 @@ impl Sender {
         if self.in_flight == 0 || !self.released.is_empty() {
             return Time::NEVER;
         }
-        self.active_at + self.least_timeout.max(self.rtt + self.rtt_deviation * 4) * (1 << self.doublings)
+        let timeout = self.least_timeout.max(self.rtt + self.rtt_deviation * 4);
+        self.active_at + (timeout * (1 << self.doublings)).min(self.longest_timeout).max(timeout)
     }
 
     /// Asks for the turn and the timer that are now needed.
