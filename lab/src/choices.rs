@@ -50,7 +50,7 @@ macro_rules! choices {
 
 choices! {
     /// What the hosts run.
-    Transport { Plait = "plait", Dcqcn = "dcqcn", Irn = "irn", MpRdma = "mprdma" }
+    Transport { Plait = "plait", Dcqcn = "dcqcn", Irn = "irn", MpRdma = "mprdma", Nscc = "nscc" }
 
     /// How the switches choose ports.
     Routing {

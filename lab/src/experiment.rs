@@ -40,7 +40,7 @@ pub struct Experiment {
     pub degrade_spines: Option<SlowSpines>,
     /// Links that die.
     pub fail_link: Vec<LinkFailure>,
-    /// Packets that the receiver tracks, in plait, MP-RDMA and IRN.
+    /// Packets that the receiver tracks, in every transport but DCQCN.
     pub bitmap: Option<Bitmap>,
     /// The most packets outstanding, in plait.
     pub span: Option<u32>,

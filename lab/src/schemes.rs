@@ -1,12 +1,12 @@
 //! The transports and routings that an experiment can name, and their options.
 
 use plait_baselines::routing::{ConWeave, Conga, Drill, LetFlow, Spray};
-use plait_baselines::{dcqcn, irn, mprdma};
+use plait_baselines::{dcqcn, irn, mprdma, nscc};
 use plait_fabric::packet::{self, Plait};
 use plait_fabric::sim::{self, Run, Setup, Simulation, Workload};
 use plait_transport::{MAX_SPAN, Mechanism};
 
-use crate::{Bitmap, Error, Experiment, Routing, Transport, mechanisms};
+use crate::{Bitmap, Error, Experiment, PathChoice, Routing, Transport, mechanisms};
 
 const PLAIT_BITMAP: Bitmap = Bitmap::Packets(256);
 const MPRDMA_BITMAP: Bitmap = Bitmap::Packets(64);
@@ -25,42 +25,22 @@ pub fn simulation(
     let parts = Parts { setup, workload, routing: settings.routing, traffic: settings.traffic.names()[0] };
     match settings.transport {
         Transport::Plait => parts.assemble::<Plait>(plait_options(settings, setup, assumptions)?),
-        Transport::Dcqcn => {
-            let mut options = dcqcn::Options::default();
-            options.reordering_is_congestion =
-                *settings.ooo_congestion.get_or_insert(options.reordering_is_congestion);
-            parts.assemble::<dcqcn::Dcqcn>(options)
-        }
-        Transport::Irn => {
-            let mut options = irn::Options { pfc: settings.pfc, ..irn::Options::default() };
-            options.reordering_is_congestion =
-                *settings.ooo_congestion.get_or_insert(options.reordering_is_congestion);
-            if let Bitmap::Packets(packets) = *settings.bitmap.get_or_insert(Bitmap::Bdp) {
-                options.bitmap = Some(packets);
-            }
-            parts.assemble::<irn::Irn>(options)
-        }
-        Transport::MpRdma => {
-            let options = mprdma::Options::new(setup);
-            parts.assemble::<mprdma::MpRdma>(match *settings.bitmap.get_or_insert(MPRDMA_BITMAP) {
-                Bitmap::Packets(packets) => {
-                    options.with_bitmap(packets).map_err(|error| Error::setting("bitmap", error))?
-                }
-                Bitmap::Bdp => options.with_scaled_bitmap(),
-            })
-        }
+        Transport::Dcqcn => parts.assemble::<dcqcn::Dcqcn>(dcqcn_options(settings)),
+        Transport::Irn => parts.assemble::<irn::Irn>(irn_options(settings)),
+        Transport::MpRdma => parts.assemble::<mprdma::MpRdma>(mprdma_options(settings, setup)?),
+        Transport::Nscc => parts.assemble::<nscc::Nscc>(nscc_options(settings, setup, assumptions)?),
     }
 }
 
 fn clear_foreign_options(settings: &mut Experiment, assumptions: &mut Vec<String>) {
-    use Transport::{Dcqcn, Irn, MpRdma, Plait};
+    use Transport::{Dcqcn, Irn, MpRdma, Nscc, Plait};
     let transport = settings.transport;
     let lacks = |owners: &[Transport]| !owners.contains(&transport);
     let cleared = [
-        ("bitmap", lacks(&[Plait, Irn, MpRdma]) && settings.bitmap.take().is_some()),
+        ("bitmap", lacks(&[Plait, Irn, MpRdma, Nscc]) && settings.bitmap.take().is_some()),
         ("span", lacks(&[Plait]) && settings.span.take().is_some()),
         ("without", lacks(&[Plait]) && settings.without.take().is_some()),
-        ("path-choice", lacks(&[]) && settings.path_choice.take().is_some()),
+        ("path-choice", lacks(&[Nscc]) && settings.path_choice.take().is_some()),
         ("ooo-congestion", lacks(&[Dcqcn, Irn]) && settings.ooo_congestion.take().is_some()),
     ];
     for (name, _) in cleared.into_iter().filter(|&(_, was_set)| was_set) {
@@ -88,6 +68,52 @@ fn plait_options(
             format!("expected one of {}", Vec::from_iter(mechanisms()).join(", ")),
         )),
     }
+}
+
+fn dcqcn_options(settings: &mut Experiment) -> dcqcn::Options {
+    let default = dcqcn::Options::default().reordering_is_congestion;
+    dcqcn::Options { reordering_is_congestion: *settings.ooo_congestion.get_or_insert(default) }
+}
+
+fn irn_options(settings: &mut Experiment) -> irn::Options {
+    let default = irn::Options::default().reordering_is_congestion;
+    let bitmap = match *settings.bitmap.get_or_insert(Bitmap::Bdp) {
+        Bitmap::Packets(packets) => Some(packets),
+        Bitmap::Bdp => None,
+    };
+    irn::Options {
+        reordering_is_congestion: *settings.ooo_congestion.get_or_insert(default),
+        bitmap,
+        pfc: settings.pfc,
+    }
+}
+
+fn mprdma_options(settings: &mut Experiment, setup: &Setup) -> Result<mprdma::Options, Error> {
+    let options = mprdma::Options::new(setup);
+    match *settings.bitmap.get_or_insert(MPRDMA_BITMAP) {
+        Bitmap::Packets(packets) => {
+            options.with_bitmap(packets).map_err(|error| Error::setting("bitmap", error))
+        }
+        Bitmap::Bdp => Ok(options.with_scaled_bitmap()),
+    }
+}
+
+fn nscc_options(
+    settings: &mut Experiment,
+    setup: &Setup,
+    assumptions: &mut Vec<String>,
+) -> Result<nscc::Options, Error> {
+    let options =
+        nscc::Options::new(setup).with_paths(match settings.path_choice.get_or_insert(PathChoice::Mixed) {
+            PathChoice::Mixed => nscc::PathChoice::Mixed,
+            PathChoice::Reps => nscc::PathChoice::Reps,
+        });
+    let packets = match settings.bitmap {
+        None => return Ok(options),
+        Some(Bitmap::Packets(packets)) => packets,
+        Some(Bitmap::Bdp) => scaled_bitmap(setup, u32::MAX, assumptions)?,
+    };
+    options.with_bitmap(packets).map_err(|error| Error::setting("bitmap", error))
 }
 
 /// The least power of two that holds a round trip of packets, from 64 to `most`.

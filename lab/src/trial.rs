@@ -27,8 +27,9 @@ impl Experiment {
         self.check_times()?;
         let (mut settings, mut assumptions) = (self.clone(), Vec::new());
         let mut setup = network::build(&mut settings, &mut assumptions)?;
+        self.check_load(&setup)?;
         let workload = self.traffic.workload(&setup, &mut assumptions)?;
-        self.check_packets(&setup, &workload)?;
+        self.check_flows(&setup, &workload)?;
         let first_start = workload.first_start();
         network::fail_links(&mut setup.topology, &self.fail_link, first_start)?;
         let simulation = schemes::simulation(&mut settings, &setup, &workload, &mut assumptions)?;

@@ -80,6 +80,11 @@ fn every_option_changes_the_results() {
     with(Transport::Plait, &|experiment| experiment.bitmap = Some(Bitmap::Bdp));
     with(Transport::Plait, &|experiment| experiment.without = mechanisms().next().map(str::to_owned));
     with(Transport::Irn, &|experiment| experiment.bitmap = Some(Bitmap::Packets(32)));
+    with(Transport::MpRdma, &|experiment| experiment.bitmap = Some(Bitmap::Packets(32)));
+    with(Transport::MpRdma, &|experiment| experiment.bitmap = Some(Bitmap::Bdp));
+    with(Transport::Nscc, &|experiment| experiment.bitmap = Some(Bitmap::Packets(32)));
+    with(Transport::Nscc, &|experiment| experiment.bitmap = Some(Bitmap::Bdp));
+    with(Transport::Nscc, &|experiment| experiment.path_choice = Some(PathChoice::Reps));
     with(Transport::Irn, &|experiment| experiment.ooo_congestion = Some(false));
     with(Transport::Dcqcn, &|experiment| experiment.ooo_congestion = Some(false));
 }

@@ -67,7 +67,8 @@ pub struct Flags {
     /// Whose header and acknowledgement sizes every transport has [default: the preset's, or plait]
     #[arg(long, value_name = "NAME", value_parser = choice::<Headers>(), help_heading = "Transport")]
     pub headers: Option<Headers>,
-    /// Packets that the receiver tracks, or bdp for a round trip's [default: plait 256, mprdma 64, irn bdp]
+    /// Packets that the receiver tracks, or bdp for a round trip's
+    /// [default: plait 256, mprdma 64, irn bdp, nscc no bound]
     #[arg(long, value_name = "N|bdp", value_parser = bitmap, help_heading = "Transport")]
     pub bitmap: Option<Bitmap>,
     /// plait: the most packets outstanding, up to 512 [default: the bitmap]

@@ -59,6 +59,7 @@ fn flags_that_do_not_go_together_say_why() {
         ("--workload solar --load 0", "--load: "),
         ("--workload solar --duration 0", "--duration: "),
         ("--workload solar --duration 1000s", "--duration: "),
+        ("--workload websearch --mtu 1000 --duration 400s", "--duration: the traffic has 1.2e10 packets"),
         ("--size 1000TB --until 1000s", "--until: in that time the hosts could send"),
         ("--size 1000TB", "the limit is 1e10; --until"),
         ("--pfc --buffer 10KB", "--buffer: switch 8 has"),
@@ -71,6 +72,14 @@ fn flags_that_do_not_go_together_say_why() {
     for (flags, message) in cases {
         plait(&format!("{SMALL} {flags}")).assert_refused(message);
     }
+}
+
+#[test]
+fn too_many_flows_are_refused_against_their_limit() {
+    plait("sim --pattern all-to-all --size 1 --topology fat-tree:32")
+        .assert_refused("over the limit of 20000000");
+    plait("sim --pattern all-to-all --size 1 --topology leaf-spine:40x56x1")
+        .assert_refused("--pattern: 5015360 flows start at once");
 }
 
 #[test]
