@@ -93,7 +93,7 @@ fn last_end(mut run: impl Run) -> Option<Time> {
     run.flows().iter().map(|flow| flow.start + flow.duration).max().filter(|_| is_right)
 }
 
-fn compare() -> Result<[(&'static str, Option<Time>); 3], Box<dyn Error>> {
+fn compare() -> Result<[Option<Time>; 3], Box<dyn Error>> {
     let mut setup = Setup::new(topology("leaf-spine:4x8x8")?.value);
     setup.topology.degrade_spines(2, Rate::from_gbps(25))?;
     let workload = Pattern::Permutation.workload(&setup.topology, 2_000_000, setup.seed)?;
@@ -105,14 +105,15 @@ fn compare() -> Result<[(&'static str, Option<Time>); 3], Box<dyn Error>> {
         )
     };
     Ok([
-        ("fixed window, ECMP", last_end(fixed()?)),
-        ("fixed window, soonest port", last_end(fixed()?.with_routing(Box::new(SoonestPort)))),
-        ("plait, ECMP", last_end(Simulation::<Plait>::new(&setup, &workload, Options::default())?)),
+        last_end(fixed()?),
+        last_end(fixed()?.with_routing(Box::new(SoonestPort))),
+        last_end(Simulation::<Plait>::new(&setup, &workload, Options::default())?),
     ])
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for (name, end) in compare()? {
+    let names = ["fixed window, ECMP", "fixed window, soonest port", "plait, ECMP"];
+    for (name, end) in names.into_iter().zip(compare()?) {
         println!("{name:28}{:6.0} us", end.ok_or("a flow did not finish")?.as_us());
     }
     Ok(())
@@ -120,6 +121,6 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 #[test]
 fn the_new_routing_and_plait_both_beat_one_path() {
-    let [one_path, routed, plait] = compare().unwrap().map(|(_, end)| end.unwrap());
+    let [one_path, routed, plait] = compare().unwrap().map(Option::unwrap);
     assert!(routed * 2 < one_path && plait * 2 < one_path);
 }

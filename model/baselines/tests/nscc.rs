@@ -31,7 +31,9 @@ struct Figures {
 fn measure(case: Case, paths: PathChoice, trim: bool) -> Option<Figures> {
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/bench");
     if !data.is_dir() {
-        writeln!(io::stderr(), "skipped: {} is absent", data.display()).unwrap();
+        // Unlike `eprintln!`, this is not hidden when the test passes.
+        let mut stderr = io::stderr();
+        writeln!(stderr, "SKIPPED: htsim's files are not in {}", data.display()).unwrap();
         return None;
     }
     let topology = topology(data.join("leaf_spine_128.topo")).unwrap().value;
