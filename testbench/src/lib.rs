@@ -7,9 +7,12 @@
 //! - A [`System`] adds both drivers and an oracle, which checks every byte and every completion.
 //! - A [`Scenario`] is a workload for a system, as plain data, and gives an [`Outcome`].
 //!
+//! A [`Datacentre`] puts any number of such NICs in a network of packet-level hosts.
+//!
 //! Each engine is the cycle model, the RTL, or both in lock step: see [`Engine`].
 
 mod capture;
+mod datacentre;
 mod device;
 mod failure;
 mod host;
@@ -32,6 +35,7 @@ mod wire;
 struct DriverManual;
 
 pub use capture::Captured;
+pub use datacentre::Datacentre;
 pub use failure::{Failure, Fault};
 pub use host::Transfer;
 pub use options::QpOptions;

@@ -19,6 +19,8 @@ const FIFO_TIME: Time = Rate::LINE.time_for(4 * BEAT_BYTES);
 pub(crate) struct Transmitter {
     /// A whole frame, and when its last bit leaves.
     pub sent: Option<(Time, Vec<u8>)>,
+    /// No new frame may start.
+    pub is_paused: bool,
     frame: Vec<u8>,
     /// When the line will have carried every beat taken so far.
     line_free: Time,
@@ -27,13 +29,14 @@ pub(crate) struct Transmitter {
 
 impl Transmitter {
     pub fn new(stall: Stall) -> Self {
-        Self { sent: None, frame: Vec::new(), line_free: Time::ZERO, stall }
+        Self { sent: None, is_paused: false, frame: Vec::new(), line_free: Time::ZERO, stall }
     }
 
     /// Returns `tx_tready_i`.
     #[inline]
     pub fn step(&mut self, now: Time, beat: Option<&Beat>) -> Result<bool, Fault> {
-        let ready = self.line_free <= now + FIFO_TIME && self.stall.allows();
+        let is_held = self.is_paused && self.frame.is_empty();
+        let ready = !is_held && self.line_free <= now + FIFO_TIME && self.stall.allows();
         match beat {
             Some(beat) if ready => self.take(now, beat)?,
             Some(_) => {}
@@ -126,6 +129,17 @@ mod tests {
         }
         assert_eq!(departures.len(), 330, "4 µs carry 329 frames of 152 byte times, and the FIFO holds more");
         assert!(departures.windows(2).all(|pair| pair[1] - pair[0] == Rate::LINE.time_for(128 + 24)));
+    }
+
+    #[test]
+    fn pause_lets_the_frame_end_and_holds_the_next() {
+        let mut mac = transmitter();
+        mac.step(Time::ZERO, Some(&beat(false))).unwrap();
+        mac.is_paused = true;
+        assert_eq!(
+            [1, 2].map(|cycle| mac.step(Time::CYCLE * cycle, Some(&beat(true))).unwrap()),
+            [true, false]
+        );
     }
 
     #[test]

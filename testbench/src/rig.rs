@@ -10,15 +10,13 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
 use crate::capture::Pcap;
-use crate::host::{Content, Memory};
+use crate::host::Memory;
 use crate::nic::Nic;
 use crate::wire::{self, Wire};
 use crate::{Captured, Failure, Recording, Setup, Transfer, WireStats, device};
 
 /// The longest that a register read may take, with all the writes before it.
-const BUS_PATIENCE: u64 = 1_000_000;
-/// The largest block of stored memory.
-const LARGEST_BLOCK: usize = 1 << 30;
+pub(crate) const BUS_PATIENCE: u64 = 1_000_000;
 
 struct World {
     nics: [Nic; 2],
@@ -215,8 +213,7 @@ impl Bus for Host {
 
 impl DmaMemory for Host {
     fn allocate(&mut self, len: usize) -> Option<u64> {
-        (len <= LARGEST_BLOCK)
-            .then(|| self.rig.memory(self.nic).map(len as u64, Content::Plain(vec![0; len])))
+        self.rig.memory(self.nic).allocate(len)
     }
 
     fn free(&mut self, address: u64) {
@@ -224,15 +221,10 @@ impl DmaMemory for Host {
     }
 
     fn load(&self, address: u64, bytes: &mut [u8]) {
-        let mut memory = self.rig.memory(self.nic);
-        bytes.copy_from_slice(memory.plain(address, bytes.len()).expect("loads stay inside a block"));
+        self.rig.memory(self.nic).load(address, bytes);
     }
 
     fn store(&mut self, address: u64, bytes: &[u8]) {
-        let mut memory = self.rig.memory(self.nic);
-        let garble = memory.garble.take().unwrap_or_default();
-        let stored = memory.plain(address, bytes.len()).expect("stores stay inside a block");
-        stored.copy_from_slice(bytes);
-        stored.iter_mut().zip(garble).for_each(|(byte, garbled)| *byte = garbled);
+        self.rig.memory(self.nic).store(address, bytes);
     }
 }

@@ -10,6 +10,8 @@ use crate::Fault;
 use crate::oracle::{Ledger, pattern};
 
 const PAGE: u64 = 4096;
+/// The largest block of stored memory.
+const LARGEST_BLOCK: usize = 1 << 30;
 
 /// What an area of memory holds.
 #[derive(Debug)]
@@ -83,6 +85,22 @@ impl Memory {
 
     pub fn unmap_all(&mut self) {
         self.areas.clear();
+    }
+
+    /// Maps a block of stored memory for software.
+    pub fn allocate(&mut self, len: usize) -> Option<u64> {
+        (len <= LARGEST_BLOCK).then(|| self.map(len as u64, Content::Plain(vec![0; len])))
+    }
+
+    pub fn load(&mut self, address: u64, bytes: &mut [u8]) {
+        bytes.copy_from_slice(self.plain(address, bytes.len()).expect("loads stay inside a block"));
+    }
+
+    pub fn store(&mut self, address: u64, bytes: &[u8]) {
+        let garble = self.garble.take().unwrap_or_default();
+        let stored = self.plain(address, bytes.len()).expect("stores stay inside a block");
+        stored.copy_from_slice(bytes);
+        stored.iter_mut().zip(garble).for_each(|(byte, garbled)| *byte = garbled);
     }
 
     /// These bytes, if they all lie in one plain area.

@@ -1,6 +1,7 @@
 //! The bytes that a host expects, against which every DMA write of a payload is checked as it lands.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rangemap::RangeSet;
 
@@ -58,6 +59,11 @@ impl Ledger {
     pub fn first_missing(&self, address: u64) -> Option<u64> {
         let Some(message) = self.messages.get(&address) else { return Some(0) };
         message.landed.gaps(&(0..message.len)).next().map(|gap| gap.start)
+    }
+
+    /// Whether these bytes of a message have all landed.
+    pub fn has_landed(&self, address: u64, range: &Range<u64>) -> bool {
+        self.messages.get(&address).is_some_and(|message| message.landed.gaps(range).next().is_none())
     }
 
     pub fn land(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {

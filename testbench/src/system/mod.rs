@@ -14,6 +14,7 @@ use rand_pcg::Pcg64Mcg;
 
 use self::running::Watchdog;
 use self::station::Station;
+pub(crate) use self::station::{AMPLE, Arena, register};
 use crate::oracle::Stream;
 use crate::{End, Failure, Host, Message, Rig, Setup};
 

@@ -1,6 +1,6 @@
 //! The software on one host: its driver, its completion queues and its registered memory.
 
-use plait_driver::{Access, Completion, Cq, Driver, Location, Memory, Region};
+use plait_driver::{Access, Bus, Completion, Cq, DmaMemory, Driver, Location, Memory, Region};
 use rand::Rng;
 
 use crate::host::{Content, awkward_page};
@@ -8,10 +8,10 @@ use crate::{Failure, Host, Rig};
 
 const PAGE: u64 = 4096;
 /// Room for any workload. It costs nothing, since payloads are not stored.
-const AMPLE: u64 = 1 << 44;
+pub(crate) const AMPLE: u64 = 1 << 44;
 
 /// A region in which messages are laid one after another, never twice in the same place.
-pub(super) struct Arena {
+pub(crate) struct Arena {
     region: Region,
     bus_address: u64,
     used: u64,
@@ -38,7 +38,8 @@ impl Station {
     pub fn boot(rig: &Rig, nic: usize, cq_entries: usize, rng: &mut impl Rng) -> Result<Self, Failure> {
         let mut driver = Driver::open(rig.host(nic), Rig::address(nic), rng.random())?;
         let cqs = [driver.create_cq(cq_entries)?, driver.create_cq(cq_entries)?];
-        let [source, sink] = register(&mut driver, rig, nic, AMPLE, rng)?;
+        let [source, sink] =
+            register(&mut driver, |content| rig.memory(nic).map(AMPLE, content), AMPLE, rng)?;
         Ok(Self { driver, cqs, source, sink })
     }
 
@@ -53,7 +54,9 @@ impl Station {
             self.driver.deregister(arena.region)?;
             rig.memory(nic).unmap(arena.bus_address);
         }
-        [self.source, self.sink] = register(&mut self.driver, rig, nic, len.min(AMPLE), rng)?;
+        let len = len.min(AMPLE);
+        [self.source, self.sink] =
+            register(&mut self.driver, |content| rig.memory(nic).map(len, content), len, rng)?;
         Ok(())
     }
 
@@ -65,16 +68,15 @@ impl Station {
     }
 }
 
-/// A source and a sink of `len` bytes each.
-fn register(
-    driver: &mut Driver<Host>,
-    rig: &Rig,
-    nic: usize,
+/// A source and a sink of `len` bytes each, at the bus addresses that `map` gives.
+pub(crate) fn register(
+    driver: &mut Driver<impl Bus + DmaMemory>,
+    map: impl Fn(Content) -> u64,
     len: u64,
     rng: &mut impl Rng,
 ) -> Result<[Arena; 2], Failure> {
     let mut arena = |content, access| -> Result<Arena, Failure> {
-        let bus_address = rig.memory(nic).map(len, content);
+        let bus_address = map(content);
         let region = driver.register(Memory { start: awkward_page(rng), bus_address, len }, access)?;
         Ok(Arena { region, bus_address, used: 0 })
     };

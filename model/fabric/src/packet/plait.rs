@@ -10,7 +10,7 @@ use rand::Rng;
 
 use super::messages::Messages;
 use super::{Flow, FlowReport};
-use crate::sim::{Context, FlowInfo, Incoming, Outgoing, Transport};
+use crate::sim::{Context, FlowInfo, Incoming, Outgoing, Terms, Transport};
 use crate::{Error, Time};
 
 /// The most requests that a flow keeps posted, as a send ring of this size would.
@@ -25,6 +25,8 @@ pub struct Options {
     pub(super) counters: Vec<u64>,
     /// Flows that bring their own settings and messages, and stay open when those are done.
     pub(super) scripted: Vec<(Flow, FlowReport)>,
+    /// What the next flow to open has agreed with an external host, and whether that host is its sender.
+    pub(crate) agreed: Option<(Terms, bool)>,
 }
 
 impl Default for Options {
@@ -35,6 +37,7 @@ impl Default for Options {
             without: None,
             counters: vec![0; Counter::ALL.len()],
             scripted: vec![],
+            agreed: None,
         }
     }
 }
@@ -102,11 +105,16 @@ impl Transport for Plait {
     fn open(context: &mut Context<'_, Self>) -> Self {
         let info = *context.flow();
         let script = context.shared.scripted.get(info.index as usize).map(|&(flow, _)| flow);
-        let (settings, messages) = match script {
-            Some(Flow { settings, first_psn, size, count, immediate, .. }) => {
+        let agreed = context.shared.agreed.take();
+        let (settings, messages) = match (script, agreed) {
+            (_, Some((Terms { settings, first_psn }, is_sent_elsewhere))) => {
+                let messages = Messages::covering(info.size, settings.mtu, first_psn);
+                (settings, Messages { count: if is_sent_elsewhere { 0 } else { messages.count }, ..messages })
+            }
+            (Some(Flow { settings, first_psn, size, count, immediate, .. }), _) => {
                 (settings, Messages { mtu: settings.mtu, first_psn, count, size, last_size: size, immediate })
             }
-            None => {
+            (None, None) => {
                 let settings = context.shared.settings(&info, context.rng);
                 let (mtu, last) =
                     (u64::from(settings.mtu.bytes()), u64::from(info.payload(info.packets - 1)));

@@ -3,7 +3,7 @@
 use super::nic::Pending;
 use super::transport::Record;
 use super::{Chore, Context, Fate, Incoming, Outgoing, Simulation, Transport};
-use crate::switching::Scar;
+use crate::switching::{News, Scar};
 use crate::{Kind, Packet, Time};
 
 /// The last entry of the histogram of reordering.
@@ -29,14 +29,36 @@ pub(super) struct Connection<T> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Content<H> {
     /// The place of its connection, and the flow that had the place.
-    slot: u32,
-    flow: u32,
-    number: u64,
-    payload: u32,
-    header: H,
+    pub slot: u32,
+    pub flow: u32,
+    pub number: u64,
+    pub payload: u32,
+    pub header: H,
 }
 
 impl<T: Transport> Simulation<T> {
+    #[inline(always)]
+    pub(super) fn handle(&mut self, at: Time, news: News) {
+        match news {
+            News::Arrival(packet) => self.arrive(at, &packet),
+            News::Chore(Chore::Attend(index)) => {
+                let nic = &mut self.nics[index as usize];
+                if nic.appointment == at {
+                    nic.appointment = Time::NEVER;
+                    self.attend(at, index);
+                }
+            }
+            News::Pause { nic, is_paused } => {
+                self.nics[nic as usize].is_paused = is_paused;
+                self.attend(at, nic);
+            }
+            News::Chore(Chore::Alarm(slot)) => self.ring(at, slot),
+            News::Chore(Chore::StartDue) => self.start_due(at),
+            News::Chore(Chore::Open(flow)) => _ = self.open(at, flow),
+            News::Chore(Chore::Watch) => self.watch(at),
+        }
+    }
+
     /// Lets a NIC transmit and give turns for as long as it can.
     #[inline]
     pub(super) fn attend(&mut self, at: Time, index: u32) {

@@ -4,7 +4,7 @@ use super::hosts::Connection;
 use super::ledger::Ledger;
 use super::planner::Route;
 use super::transport::Record;
-use super::{Chore, Context, Fate, FlowInfo, Simulation, Transport};
+use super::{Chore, Context, Fate, FlowInfo, Latencies, Simulation, Transport};
 use crate::{Framing, Time};
 
 const FIRST_PORT: u16 = 10_000;
@@ -27,14 +27,21 @@ impl<T: Transport> Simulation<T> {
         let result = &mut self.results[flow as usize];
         (result.fate, result.start) = (Fate::Running, at);
         self.running += 1;
-        self.fabric.schedule(at + self.latencies.read, Chore::Open(flow));
+        self.fabric.schedule(at + self.sender_latencies(flow).read, Chore::Open(flow));
     }
 
-    pub(super) fn open(&mut self, at: Time, index: u32) {
+    /// An external host takes its own time.
+    fn sender_latencies(&self, flow: u32) -> Latencies {
+        let is_external = self.external.binary_search(&self.flows[flow as usize].source).is_ok();
+        if is_external { Latencies::default() } else { self.latencies }
+    }
+
+    /// A flow, if it were the next to open.
+    pub(super) fn describe(&self, index: u32) -> (FlowInfo, Route) {
         let (flow, framing) = (self.flows[index as usize], self.fabric.framing);
         let route = Route::of(&self.fabric, index as usize, &flow).expect("every route was checked");
-        let Framing { mtu, header, feedback } = framing;
-        let opened = &mut self.opened[flow.source as usize];
+        let Framing { mtu, feedback, .. } = framing;
+        let opened = self.opened[flow.source as usize];
         let mut info = FlowInfo {
             index,
             size: flow.size,
@@ -44,10 +51,17 @@ impl<T: Transport> Simulation<T> {
             base_rtt: route.round_trip(framing.full(), feedback),
             network_rtt: self.network_rtt,
             host_delay: self.latencies.round_trip(mtu),
-            port: FIRST_PORT + (*opened % u32::from(u16::MAX - FIRST_PORT)) as u16,
+            port: FIRST_PORT + (opened % u32::from(u16::MAX - FIRST_PORT)) as u16,
         };
-        *opened += 1;
         info.network_rtt = info.network_rtt.max(info.base_rtt);
+        (info, route)
+    }
+
+    /// Returns the slot of its connection.
+    pub(super) fn open(&mut self, at: Time, index: u32) -> u32 {
+        let (flow, (info, route)) = (self.flows[index as usize], self.describe(index));
+        let Framing { mtu, header, .. } = info.framing;
+        self.opened[flow.source as usize] += 1;
         let result = &mut self.results[index as usize];
         result.alone =
             route.round_trip(mtu, 0) + route.time_for(flow.size + info.packets * u64::from(header));
@@ -77,6 +91,7 @@ impl<T: Transport> Simulation<T> {
             self.fabric.schedule(at + self.patience, Chore::Watch);
         }
         self.settle_and_attend(at, slot);
+        slot
     }
 
     /// Drops a connection whose fate is decided.
@@ -91,7 +106,7 @@ impl<T: Transport> Simulation<T> {
                 .iter_mut()
                 .for_each(|turns| turns.retain(|&other| other != slot));
         }
-        let (index, end) = (record.info.index as usize, at + self.latencies.write);
+        let (index, end) = (record.info.index as usize, at + self.sender_latencies(record.info.index).write);
         let result = &mut self.results[index];
         result.fate = record.fate;
         self.running -= 1;

@@ -3,6 +3,7 @@
 //! Memory follows the flows in progress and the packets in flight. Each flow of the workload adds about
 //! 90 bytes, for its description and its result.
 
+mod external;
 mod hosts;
 mod ledger;
 mod lifecycle;
@@ -16,16 +17,17 @@ mod workload;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
+pub use self::external::{Happening, Hybrid, Terms};
 use self::hosts::{Connection, Content, FARTHEST_REORDERING};
 pub use self::nic::Latencies;
 use self::nic::Nic;
 use self::planner::Route;
 pub use self::preset::Preset;
-pub use self::results::{Fate, FlowResult, Totals};
+pub use self::results::{Fate, FlowResult, Halt, Totals};
 pub use self::transport::{Context, FlowInfo, Incoming, Outgoing, Transport};
 use self::workload::Backlog;
 pub use self::workload::{Flow, Start, Trigger, Workload};
-use crate::switching::{Fabric, News};
+use crate::switching::Fabric;
 use crate::{Error, Framing, LinkStats, Routing, Switches, Tags, Time, Topology};
 
 /// Flows are stuck after this long without progress anywhere, and this many round trips more.
@@ -107,6 +109,11 @@ pub trait Run {
     /// Entry `n` counts the new packets that arrived `n` ahead of their flow's first missing one, so that
     /// a bitmap of `n` was too small for them. The last entry holds all that were farther.
     fn reordering(&self) -> &[u64];
+
+    /// Why it stopped early, if a check on a host has failed.
+    fn halt(&self) -> Option<Halt> {
+        None
+    }
 }
 
 /// A workload running over the transport `T`.
@@ -114,6 +121,8 @@ pub struct Simulation<T: Transport> {
     fabric: Fabric,
     routing: Option<Box<dyn Routing>>,
     latencies: Latencies,
+    /// The hosts that a [`Hybrid`] leaves to others, in order.
+    external: Vec<u32>,
     network_rtt: Time,
     nics: Vec<Nic>,
     contents: Tags<Content<T::Header>>,
@@ -144,6 +153,15 @@ pub struct Simulation<T: Transport> {
 impl<T: Transport> Simulation<T> {
     /// A simulation at time zero, with ECMP switches.
     pub fn new(setup: &Setup, workload: &Workload, shared: T::Shared) -> Result<Self, Error> {
+        Self::build(setup, workload, shared, Vec::new())
+    }
+
+    fn build(
+        setup: &Setup,
+        workload: &Workload,
+        shared: T::Shared,
+        external: Vec<u32>,
+    ) -> Result<Self, Error> {
         setup.check()?;
         workload.check()?;
         let fabric = Fabric::new(&setup.topology, setup.switches, setup.framing, setup.seed)?;
@@ -156,6 +174,7 @@ impl<T: Transport> Simulation<T> {
             fabric,
             routing: None,
             latencies: setup.latencies,
+            external,
             network_rtt,
             contents: Tags::default(),
             flows: workload.flows.clone(),
@@ -212,24 +231,7 @@ impl<T: Transport> Simulation<T> {
 impl<T: Transport> Run for Simulation<T> {
     fn run_until(&mut self, until: Time) -> Option<Time> {
         while let Some((at, news)) = self.fabric.run(until.min(self.end), &mut self.routing) {
-            match news {
-                News::Arrival(packet) => self.arrive(at, &packet),
-                News::Chore(Chore::Attend(index)) => {
-                    let nic = &mut self.nics[index as usize];
-                    if nic.appointment == at {
-                        nic.appointment = Time::NEVER;
-                        self.attend(at, index);
-                    }
-                }
-                News::Pause { nic, is_paused } => {
-                    self.nics[nic as usize].is_paused = is_paused;
-                    self.attend(at, nic);
-                }
-                News::Chore(Chore::Alarm(slot)) => self.ring(at, slot),
-                News::Chore(Chore::StartDue) => self.start_due(at),
-                News::Chore(Chore::Open(flow)) => self.open(at, flow),
-                News::Chore(Chore::Watch) => self.watch(at),
-            }
+            self.handle(at, news);
         }
         self.fabric.next_event().filter(|&next| next <= self.end)
     }

@@ -26,7 +26,7 @@ impl Latencies {
     }
 
     #[inline]
-    fn crossing(&self, bytes: u32) -> Time {
+    pub(super) fn crossing(&self, bytes: u32) -> Time {
         self.bus.map_or(Time::ZERO, |bus| bus.time_for(bytes as usize))
     }
 }

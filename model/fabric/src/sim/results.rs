@@ -45,6 +45,15 @@ impl FlowResult {
     }
 }
 
+/// A failed check that has stopped a simulation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Halt {
+    /// What was wrong, where and when.
+    pub reason: String,
+    /// The RTL and its model differed.
+    pub is_mismatch: bool,
+}
+
 /// Counts over all hosts and switches so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
