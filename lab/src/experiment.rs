@@ -53,6 +53,8 @@ pub struct Experiment {
     /// The time of a DMA read. A write takes three tenths of it.
     #[serde(rename = "dma_latency_us", with = "micros")]
     pub dma_latency: Time,
+    /// Hosts that are the RTL in lock step with the cycle model; or the model alone, in a build without it.
+    pub rtl_hosts: Vec<u32>,
     /// Flows that start within this of the first are left out of the figures for flows.
     #[serde(rename = "warmup_us", with = "micros")]
     pub warmup: Time,
@@ -86,6 +88,7 @@ impl Default for Experiment {
             path_choice: None,
             ooo_congestion: None,
             dma_latency: Time::ZERO,
+            rtl_hosts: Vec::new(),
             warmup: Time::ZERO,
             until: None,
             seed: 1,

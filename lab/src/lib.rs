@@ -22,6 +22,7 @@ mod experiment;
 mod limits;
 mod network;
 mod quantities;
+mod rtl;
 mod schemes;
 mod spread;
 mod summary;

@@ -3,10 +3,10 @@
 use plait_baselines::routing::{ConWeave, Conga, Drill, LetFlow, Spray};
 use plait_baselines::{dcqcn, irn, mprdma, nscc};
 use plait_fabric::packet::{self, Plait};
-use plait_fabric::sim::{self, Run, Setup, Simulation, Workload};
+use plait_fabric::sim::{self, Hybrid, Run, Setup, Simulation, Workload};
 use plait_transport::{MAX_SPAN, Mechanism};
 
-use crate::{Bitmap, Error, Experiment, PathChoice, Routing, Transport, mechanisms};
+use crate::{Bitmap, Error, Experiment, PathChoice, Routing, Transport, mechanisms, rtl};
 
 const PLAIT_BITMAP: Bitmap = Bitmap::Packets(256);
 const MPRDMA_BITMAP: Bitmap = Bitmap::Packets(64);
@@ -23,6 +23,11 @@ pub fn simulation(
         return Err(Error::setting("bitmap", "it must hold at least one packet"));
     }
     let parts = Parts { setup, workload, routing: settings.routing, traffic: settings.traffic.names()[0] };
+    if !settings.rtl_hosts.is_empty() {
+        rtl::check(settings)?;
+        let network = parts.hybrid(plait_options(settings, setup, assumptions)?, &settings.rtl_hosts)?;
+        return rtl::datacentre(network, settings, setup, workload, assumptions);
+    }
     match settings.transport {
         Transport::Plait => parts.assemble::<Plait>(plait_options(settings, setup, assumptions)?),
         Transport::Dcqcn => parts.assemble::<dcqcn::Dcqcn>(dcqcn_options(settings)),
@@ -138,21 +143,36 @@ struct Parts<'a> {
 
 impl Parts<'_> {
     fn assemble<T: sim::Transport + 'static>(&self, options: T::Shared) -> Result<Box<dyn Run>, Error> {
-        let simulation = Simulation::<T>::new(self.setup, self.workload, options).map_err(|error| {
-            let name = match error {
-                plait_fabric::Error::Buffer { .. } => "buffer",
-                plait_fabric::Error::Flow { .. } => self.traffic,
-                _ => "topology",
-            };
-            Error::setting(name, error)
-        })?;
-        Ok(Box::new(match self.routing {
-            Routing::Ecmp => simulation,
-            Routing::Spray => simulation.with_routing(Box::new(Spray)),
-            Routing::LetFlow => simulation.with_routing(Box::new(LetFlow::new(self.setup))),
-            Routing::Conga => simulation.with_routing(Box::new(Conga::new(self.setup))),
-            Routing::Drill => simulation.with_routing(Box::new(Drill::default())),
-            Routing::ConWeave => simulation.with_routing(Box::new(ConWeave::new(self.setup))),
+        let simulation =
+            Simulation::<T>::new(self.setup, self.workload, options).map_err(|error| self.blame(error))?;
+        Ok(Box::new(match self.routing() {
+            Some(routing) => simulation.with_routing(routing),
+            None => simulation,
         }))
+    }
+
+    fn hybrid(&self, options: packet::Options, hosts: &[u32]) -> Result<Hybrid, Error> {
+        Hybrid::new(self.setup, self.workload, options, self.routing(), hosts)
+            .map_err(|error| self.blame(error))
+    }
+
+    fn routing(&self) -> Option<Box<dyn plait_fabric::Routing>> {
+        Some(match self.routing {
+            Routing::Ecmp => return None,
+            Routing::Spray => Box::new(Spray),
+            Routing::LetFlow => Box::new(LetFlow::new(self.setup)),
+            Routing::Conga => Box::new(Conga::new(self.setup)),
+            Routing::Drill => Box::new(Drill::default()),
+            Routing::ConWeave => Box::new(ConWeave::new(self.setup)),
+        })
+    }
+
+    fn blame(&self, error: plait_fabric::Error) -> Error {
+        let name = match error {
+            plait_fabric::Error::Buffer { .. } => "buffer",
+            plait_fabric::Error::Flow { .. } => self.traffic,
+            _ => "topology",
+        };
+        Error::setting(name, error)
     }
 }

@@ -19,8 +19,10 @@ pub struct Summary {
     pub assumptions: Vec<String>,
     /// Every flow finished, and each packet was placed exactly once before that.
     pub verified: bool,
-    /// Differences between the RTL and the model.
+    /// 1 if the RTL and the model differed, which ends the run; else 0.
     pub mismatches: u32,
+    /// The check on an RTL host that failed and ended the run.
+    pub failed_check: Option<String>,
     /// Hosts in the topology.
     pub hosts: usize,
     /// Flows in the workload.
@@ -98,7 +100,7 @@ pub enum State {
     Failed,
     /// The whole network had stopped making progress.
     Stuck,
-    /// The time limit came first.
+    /// The time limit, or a failed check, came first.
     Running,
     /// It never started.
     Waiting,
@@ -111,7 +113,7 @@ impl Summary {
     pub const LARGE: u64 = 1_000_000;
 
     pub(crate) fn of(trial: &Trial) -> Self {
-        let totals = trial.simulation().totals();
+        let (totals, halt) = (trial.simulation().totals(), trial.simulation().halt());
         let (flows, finished) = (trial.workload().flows.len(), totals.finished as usize);
         let ends = trial.flows().map(|(_, result)| result.start + result.duration);
         let end = if finished == flows { ends.max().unwrap_or_default() } else { trial.now() };
@@ -120,8 +122,9 @@ impl Summary {
         Self {
             settings: trial.settings().clone(),
             assumptions: trial.assumptions().to_vec(),
-            verified: finished == flows,
-            mismatches: 0,
+            verified: finished == flows && halt.is_none(),
+            mismatches: halt.as_ref().is_some_and(|halt| halt.is_mismatch).into(),
+            failed_check: halt.map(|halt| halt.reason),
             hosts: trial.setup().topology.hosts(),
             flows,
             finished,

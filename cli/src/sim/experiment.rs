@@ -17,7 +17,7 @@ const KINDS: [&[&str]; 3] =
 
 impl Keys for Flags {
     const COMMAND: &str = "sim";
-    const OPTIONAL_LISTS: &[&str] = &["fail-link"];
+    const OPTIONAL_LISTS: &[&str] = &["fail-link", "rtl-hosts"];
 
     fn relocate(&mut self, folder: &Path) {
         let topology = self.topology.as_mut().filter(|text| !Experiment::is_shape(text));
@@ -53,6 +53,7 @@ pub fn experiment(request: &Request<Flags>) -> Result<Experiment, Refusal> {
         path_choice: flags.path_choice,
         ooo_congestion: flags.ooo_congestion,
         dma_latency: flags.dma_latency.unwrap_or(defaults.dma_latency),
+        rtl_hosts: flags.rtl_hosts.clone().unwrap_or_default(),
         warmup: flags.warmup.unwrap_or(defaults.warmup),
         until: flags.until,
         seed: flags.seed.unwrap_or(defaults.seed),

@@ -88,6 +88,10 @@ pub struct Flags {
     /// The time of a DMA read, up to 100us; a write takes 0.3 of it [default: 0]
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Transport")]
     pub dma_latency: Option<Time>,
+    /// plait: these hosts, such as 0,8, are the RTL in lock step with its model; up to 128
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = count::<u32>)]
+    #[arg(help_heading = "Transport")]
+    pub rtl_hosts: Option<Vec<u32>>,
 
     /// leaf-spine:LEAVESxHOSTSxSPINES, fat-tree:K, or an HPCC, ConWeave or htsim file
     /// [default: leaf-spine:16x8x8; with the conweave preset, leaf-spine:8x16x8]

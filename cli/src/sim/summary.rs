@@ -114,6 +114,9 @@ impl Display for Report {
         write_packets(f, summary)?;
         writeln!(f, "Simulated    {} in {:.2} s", span(summary.elapsed_us), self.wall_s)?;
         self.files.iter().try_for_each(|file| writeln!(f, "Wrote        {file}"))?;
+        if !summary.settings.rtl_hosts.is_empty() {
+            write_engines(f, summary)?;
+        }
         match &self.failure {
             None => writeln!(f, "Verified     every flow finished, and each packet was placed once"),
             Some(failure) => {
@@ -121,6 +124,15 @@ impl Display for Report {
                 write_unfinished(f, summary)
             }
         }
+    }
+}
+
+fn write_engines(f: &mut Formatter<'_>, summary: &Summary) -> fmt::Result {
+    let hosts = Vec::from_iter(summary.settings.rtl_hosts.iter().map(u32::to_string)).join(", ");
+    match (cfg!(feature = "rtl"), summary.mismatches) {
+        (false, _) => writeln!(f, "RTL hosts    {hosts}: the cycle model alone"),
+        (true, 0) => writeln!(f, "RTL hosts    {hosts}: the RTL and the model agreed on every cycle"),
+        (true, _) => writeln!(f, "RTL hosts    {hosts}: the RTL and the model differed"),
     }
 }
 
@@ -203,6 +215,9 @@ fn explain(state: State) -> &'static str {
 
 /// Why a run is not verified.
 pub fn failure(summary: &Summary) -> Option<String> {
+    if summary.failed_check.is_some() {
+        return summary.failed_check.clone();
+    }
     let was_cut = summary.unfinished_flows.first()?.state >= State::Running;
     let limit = summary.settings.until.filter(|until| was_cut && summary.elapsed_us >= until.as_us());
     Some(format!(

@@ -3,6 +3,7 @@
 mod bad_input;
 mod files;
 mod results;
+mod rtl_hosts;
 mod scenarios;
 
 /// Eight hosts, two leaves (8 and 9) and two spines (10 and 11).
