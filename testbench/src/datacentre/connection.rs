@@ -4,6 +4,7 @@ use std::net::Ipv4Addr;
 use std::ops::Range;
 
 use plait_driver::{Endpoint, Request};
+use plait_fabric::sim::Terms;
 use plait_wire::{Address, Body, Ecn, Envelope, Packet, Write, mark_congestion};
 
 use crate::oracle::pattern;
@@ -25,7 +26,10 @@ pub(super) struct Connection {
     /// The sender's, then the receiver's. A packet-level host has no NIC here.
     pub nics: [Option<usize>; 2],
     pub ends: [Endpoint; 2],
+    pub terms: Terms,
     pub request: Request,
+    /// The register write that tells a sending engine of the request. It is held back until the flow starts.
+    pub doorbell: Option<(u16, u32)>,
     /// Where the message is on the sender's bus, and on the receiver's.
     pub source: u64,
     pub target: u64,

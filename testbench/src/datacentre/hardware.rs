@@ -21,6 +21,10 @@ const QUIET: u64 = 1024;
 pub(super) struct Host {
     pub node: u32,
     pub nic: Nic,
+    /// While this is `Some`, the driver's register writes go here and not to the engine.
+    pub held_writes: Option<Vec<(u16, u32)>>,
+    /// When each completion that has not been polled reached memory.
+    pub completed_at: VecDeque<Time>,
     /// The data packets that have reached it and are not in memory, by flow and offset.
     awaited: Vec<(u32, u32)>,
     /// The payload that had landed when those were last looked for.
@@ -32,8 +36,8 @@ pub(super) struct Hardware {
     pub hosts: Vec<Host>,
     /// What the engines have sent to packet-level hosts.
     pub ledger: Ledger,
-    /// Flows that have started, and wait for the software.
-    pub due: VecDeque<u32>,
+    /// Flows that have started since the software last looked, each with whether it was connected and so is open.
+    pub due: Vec<(u32, bool)>,
     /// The network's time. It stands still while the drivers boot.
     pub now: Time,
     pub is_booting: bool,
@@ -53,6 +57,8 @@ impl Hardware {
             Ok(Host {
                 node,
                 nic: Nic::new(device, setup.stall, &mut seeds),
+                held_writes: None,
+                completed_at: VecDeque::new(),
                 awaited: Vec::new(),
                 looked_at: None,
             })
@@ -61,7 +67,7 @@ impl Hardware {
             network: Some(network),
             hosts: nodes.iter().map(host).collect::<Result<_, _>>()?,
             ledger: Ledger::default(),
-            due: VecDeque::new(),
+            due: Vec::new(),
             now: Time::ZERO,
             is_booting: true,
             cycle: 0,
@@ -83,10 +89,23 @@ impl Hardware {
     }
 
     pub fn connect(&mut self, flow: u32, connection: Connection) {
-        let Connection { nics, ends, request, source, target } = connection;
+        let Connection { nics, ends, request, source, target, .. } = connection;
         self.ledger(nics[1]).expect(target, request.length.into(), source);
         self.flows.extend(ends.map(|end| ((end.address, end.qp, end.epoch), flow)));
         self.connections.insert(flow, connection);
+    }
+
+    /// Opens a flow and rings its doorbell. Returns false if it is not connected.
+    pub fn open(&mut self, flow: u32) -> bool {
+        let Some(&Connection { nics, terms, doorbell, .. }) = self.connections.get(&flow) else {
+            return false;
+        };
+        let now = self.now;
+        self.network().open(now, flow, terms);
+        if let Some((nic, (address, value))) = nics[0].zip(doorbell) {
+            self.hosts[nic].nic.around.bus.write(address, value);
+        }
+        true
     }
 
     /// From now on, none of the flow's bytes may land.
@@ -133,6 +152,7 @@ impl Hardware {
     fn exchange(&mut self, nic: usize) -> Result<(), Fault> {
         let host = &mut self.hosts[nic];
         host.nic.exchange(self.cycle)?;
+        host.completed_at.extend(std::mem::take(&mut host.nic.memory.has_news).then_some(self.now));
         let (sent, landed) = (host.nic.around.transmitter.sent.take(), host.nic.memory.ledger.landed_bytes);
         if host.looked_at.replace(landed) != Some(landed) {
             self.report_landings(nic);
@@ -164,7 +184,10 @@ impl Hardware {
 
     fn take(&mut self, happening: Happening) -> Result<(), Failure> {
         match happening {
-            Happening::Due { flow } => self.due.push_back(flow),
+            Happening::Due { flow } => {
+                let is_open = self.open(flow);
+                self.due.push((flow, is_open));
+            }
             Happening::Pause { host, is_paused } => {
                 let hosts = self.hosts.iter_mut().filter(|other| other.node == host);
                 hosts.for_each(|host| host.nic.around.transmitter.is_paused = is_paused);

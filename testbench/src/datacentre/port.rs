@@ -40,7 +40,11 @@ impl Bus for Port {
     }
 
     fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {
-        self.hardware.borrow_mut().hosts[self.nic].nic.around.bus.write(address, value);
+        let host = &mut self.hardware.borrow_mut().hosts[self.nic];
+        match &mut host.held_writes {
+            Some(held) => held.push((address, value)),
+            None => host.nic.around.bus.write(address, value),
+        }
         Ok(())
     }
 }

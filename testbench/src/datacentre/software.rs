@@ -1,12 +1,14 @@
 //! The program that all the engines' hosts run: it connects, posts, polls and disconnects.
 //!
-//! Packet-level flows need no handshake, so it connects each flow ahead of its start when it can.
+//! Packet-level flows need no handshake, so it connects each flow and posts its request ahead of its start.
+//! It may be waiting for a register when a flow starts or ends, so the hardware rings the doorbell and notes
+//! the time of the completion.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use plait_driver::{Qp, Request};
 use plait_fabric::Time;
-use plait_fabric::sim::{Fate, Flow, Start, Terms, Workload};
+use plait_fabric::sim::{Fate, Flow, Start, Workload};
 use plait_wire::Status;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
@@ -25,8 +27,7 @@ const STRIDE: u64 = 256;
 
 /// A flow that is connected.
 struct Job {
-    connection: Connection,
-    terms: Terms,
+    nics: [Option<usize>; 2],
     qps: [Option<Qp>; 2],
     stream: Stream,
 }
@@ -88,27 +89,29 @@ impl Software {
     /// Does all that is urgent, and at most one thing that takes time.
     pub fn work(&mut self) -> Result<(), Failure> {
         for nic in 0..self.stations.len() {
-            if std::mem::take(&mut self.hardware.borrow_mut().hosts[nic].nic.memory.has_news) {
+            if !self.hardware.borrow().hosts[nic].completed_at.is_empty() {
                 self.poll(nic)?;
             }
         }
         let due = std::mem::take(&mut self.hardware.borrow_mut().due);
-        for flow in due {
-            if self.jobs.contains_key(&flow) { self.start(flow)? } else { self.held.push_back(flow) }
+        for (flow, is_open) in due {
+            if is_open || self.hardware.borrow_mut().open(flow) {
+                self.open.insert(flow);
+            } else {
+                self.held.push_back(flow);
+            }
         }
         self.notice_ends();
-        if let Some(&flow) = self.held.front()
+        let wanted = self.held.front().copied().or_else(|| self.next_expected().filter(|_| self.is_short()));
+        if let Some(flow) = wanted
             && self.connect(flow)?
         {
-            self.held.pop_front();
-            self.start(flow)?;
+            if self.held.pop_front().is_some() {
+                self.hardware.borrow_mut().open(flow);
+                self.open.insert(flow);
+            }
         } else if let Some(flow) = self.ended.pop() {
             self.disconnect(flow)?;
-        } else if self.held.is_empty()
-            && self.is_short()
-            && let Some(flow) = self.next_expected()
-        {
-            self.connect(flow)?;
         }
         Ok(())
     }
@@ -157,22 +160,18 @@ impl Software {
         }
         let [(local, source), (remote, target)] = seats.map(|seat| seat.memory);
         let request = Request { id: 0, local, remote, length, immediate: None };
-        let connection = Connection { nics, ends, request, source, target };
-        self.hardware.borrow_mut().connect(index, connection);
-        self.jobs.insert(index, Job { connection, terms, qps, stream: Stream::default() });
-        Ok(true)
-    }
-
-    fn start(&mut self, flow: u32) -> Result<(), Failure> {
-        let Job { connection, terms, qps, stream } = self.jobs.get_mut(&flow).expect("it is connected");
-        let now = self.hardware.borrow().now;
-        self.hardware.borrow_mut().network().open(now, flow, *terms);
-        self.open.insert(flow);
-        if let Some((nic, qp)) = connection.nics[0].zip(qps[0]) {
-            stream.post(connection.request, connection.target);
-            self.stations[nic].driver.post(qp, connection.request)?;
+        let (mut stream, mut doorbell) = (Stream::default(), None);
+        if let Some((nic, qp)) = nics[0].zip(qps[0]) {
+            stream.post(request, target);
+            self.hardware.borrow_mut().hosts[nic].held_writes = Some(Vec::new());
+            self.stations[nic].driver.post(qp, request)?;
+            doorbell =
+                self.hardware.borrow_mut().hosts[nic].held_writes.take().and_then(|mut held| held.pop());
         }
-        Ok(())
+        let connection = Connection { nics, ends, terms, request, doorbell, source, target };
+        self.hardware.borrow_mut().connect(index, connection);
+        self.jobs.insert(index, Job { nics, qps, stream });
+        Ok(true)
     }
 
     /// Checks each completion that a host has, and ends its flow.
@@ -187,12 +186,15 @@ impl Software {
                     hardware.blame(nic, Fault::Completion(format!("{} has no flow", completion.qp.id())))
                 );
             };
-            let checked = job.stream.check_send(&completion, hardware.ledger(job.connection.nics[1]));
+            let checked = job.stream.check_send(&completion, hardware.ledger(job.nics[1]));
             checked
                 .map_err(|fault| hardware.blame(nic, Fault::Completion(format!("flow {flow}: {fault}"))))?;
-            let now = hardware.now;
-            hardware.network().complete(now, flow, completion.status == Status::Ok);
+            let (now, is_written) = (hardware.now, completion.status != Status::Flushed);
+            let at =
+                is_written.then(|| hardware.hosts[nic].completed_at.pop_front()).flatten().unwrap_or(now);
+            hardware.network().complete(at, now, flow, completion.status == Status::Ok);
         }
+        self.hardware.borrow_mut().hosts[nic].completed_at.clear();
         Ok(())
     }
 
@@ -207,8 +209,8 @@ impl Software {
     }
 
     fn disconnect(&mut self, flow: u32) -> Result<(), Failure> {
-        let Job { connection, qps, .. } = self.jobs[&flow];
-        for (nic, qp) in connection.nics.into_iter().zip(qps).filter_map(|(nic, qp)| nic.zip(qp)) {
+        let Job { nics, qps, .. } = self.jobs[&flow];
+        for (nic, qp) in nics.into_iter().zip(qps).filter_map(|(nic, qp)| nic.zip(qp)) {
             self.stations[nic].driver.destroy_qp(qp)?;
             self.poll(nic)?;
             self.stations[nic].flows.remove(&qp);

@@ -173,8 +173,8 @@ impl Hybrid {
         }
     }
 
-    /// An external sender has its completion.
-    pub fn complete(&mut self, at: Time, flow: u32, has_succeeded: bool) {
+    /// An external sender had its completion at `at`. What the flow triggers starts `now`.
+    pub fn complete(&mut self, at: Time, now: Time, flow: u32, has_succeeded: bool) {
         let Some(slot) = self.slot(flow) else { return };
         let Some(Connection { record, .. }) = &mut self.simulation.connections[slot as usize] else { return };
         record.fate = match (has_succeeded, record.ledger.cumulative() == record.info.packets) {
@@ -182,7 +182,11 @@ impl Hybrid {
             (true, false) => Fate::Wrong,
             (false, _) => Fate::Failed,
         };
-        self.simulation.close(at, slot);
+        self.simulation.close(now, slot);
+        let result = &mut self.simulation.results[flow as usize];
+        if result.fate == Fate::Finished {
+            result.duration = at - result.start;
+        }
     }
 
     /// Forgets a flow that has ended.
