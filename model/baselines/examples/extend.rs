@@ -9,7 +9,7 @@ use plait_fabric::sim::{Context, Fate, Incoming, Outgoing, Run, Setup, Simulatio
 use plait_fabric::{Packet, Rate, Routing, Switch, Time};
 use plait_workloads::{Pattern, topology};
 
-/// A fixed window on one path. The receiver takes packets in any order; a timeout goes back to the first hole.
+/// A fixed window on one path. Packets are placed in any order; a timeout goes back to the first hole.
 struct FixedWindow {
     /// At the sender: the first packet that is not acknowledged, and the next to send.
     acknowledged: u64,

@@ -36,7 +36,7 @@ pub(super) struct Hardware {
     pub hosts: Vec<Host>,
     /// What the engines have sent to packet-level hosts.
     pub ledger: Ledger,
-    /// Flows that have started since the software last looked, each with whether it was connected and so is open.
+    /// Flows that have started since the software last looked, and whether each was ready and so is open.
     pub due: Vec<(u32, bool)>,
     /// The network's time. It stands still while the drivers boot.
     pub now: Time,

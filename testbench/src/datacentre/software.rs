@@ -35,7 +35,7 @@ struct Job {
 pub(super) struct Software {
     hardware: Shared,
     stations: Vec<Station>,
-    /// The flows with an engine at an end that are not connected yet, and the order in which they are expected.
+    /// The flows of the engines that are not connected yet, and the order in which they are expected.
     unconnected: BTreeMap<u32, Flow>,
     expected: VecDeque<u32>,
     jobs: BTreeMap<u32, Job>,
