@@ -226,3 +226,9 @@ fn list_of_unfinished_flows_is_bounded_and_starts_with_the_gravest() {
     assert_eq!(states[29..31], [(State::Running, Some(0.0)), (State::Waiting, None)]);
     assert_eq!(summary.elapsed_us, 20.0);
 }
+
+#[test]
+fn slow_port_holds_a_frame_however_small_its_share_of_the_buffer() {
+    let degrade_spines = Some(SlowSpines { count: 2, rate: Rate::from_gbps(25) });
+    run(&Experiment { degrade_spines, mtu: Some(9000), buffer: Some(20_000), ..small("incast:1", 9000) });
+}

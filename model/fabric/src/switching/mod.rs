@@ -77,7 +77,8 @@ impl Fabric {
         let routes = Routes::new(topology)?;
         let mut profiles = Vec::new();
         let mut port = |link: Link| {
-            let limits = switches.limits(topology.queues, link.rate);
+            let mut limits = switches.limits(topology.queues, link.rate);
+            limits.capacity = limits.capacity.max(framing.full() as usize);
             let profile = Profile { link, limits, is_faulty: link.faults != Faults::default() };
             let known = profiles.iter().enumerate().rev().take(PROFILES_SEARCHED);
             let index = known.filter(|&(_, known)| *known == profile).map(|(index, _)| index).next();
