@@ -13,10 +13,12 @@ const WIDTH: f64 = 960.0;
 const PADDING: f64 = 14.0;
 /// Between a frame and what is to its right.
 const GUTTER: f64 = 20.0;
+/// The same, where the numbers at the ends of two frames could meet.
+const WIDE_GUTTER: f64 = 40.0;
 const LEGEND_ROW: f64 = 21.0;
 const SWATCH: f64 = 28.0;
 const LONGEST_NAME: f64 = 280.0;
-const CATEGORY_ROW: f64 = 24.0;
+const CATEGORY_ROW: f64 = 19.0;
 const FONTS: &str = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif";
 
 /// Plots side by side. Those with equal axes get equal ranges, so that they can be compared by eye.
@@ -134,8 +136,9 @@ impl Figure {
 
     /// Lays out a row below `bottom`, and moves that down.
     fn row<'a>(&self, plots: &'a [Plot], margins: &[Option<f64>], bottom: &mut f64) -> Vec<Panel<'a>> {
-        let room = WIDTH - PADDING - margins.iter().flatten().sum::<f64>();
-        let width = (room / self.columns as f64 - GUTTER).max(GUTTER);
+        let gutter = if plots.iter().all(|plot| plot.x.is_categorical()) { GUTTER } else { WIDE_GUTTER };
+        let room = WIDTH - PADDING - margins.iter().flatten().sum::<f64>() + gutter - GUTTER;
+        let width = (room / self.columns as f64 - gutter).max(GUTTER);
         let height_of = |plot: &Plot| match plot.y.is_categorical() {
             true => CATEGORY_ROW * self.y_scale(plot).ticks.len() as f64,
             false => (0.75 * width).clamp(160.0, 260.0).round(),
@@ -143,9 +146,9 @@ impl Figure {
         let height = plots.iter().map(height_of).fold(CATEGORY_ROW, f64::max);
         let top = *bottom + if plots.iter().all(|plot| plot.title.is_empty()) { 16.0 } else { 34.0 };
         *bottom = top + height + FOOT;
-        let mut right = PADDING - GUTTER;
+        let mut right = PADDING - gutter;
         let place = |(plot, &margin): (&'a Plot, &Option<f64>)| {
-            let left = right + GUTTER + margin.unwrap_or(0.0);
+            let left = right + gutter + margin.unwrap_or(0.0);
             right = left + width;
             let (x, y) = (self.scale(plot, true, (width / 48.0).min(10.0) as usize), self.y_scale(plot));
             Panel { plot, x, y, left, top, width, height, margin }

@@ -133,8 +133,9 @@ impl Panel<'_> {
         let stamp = |point: &Point, shape: &str| format!("M{}{shape}", self.at(point.x, point.y));
         let path = String::from_iter(self.stretches(series).map(|stretch| self.path(series.form, stretch)));
         let markers = String::from_iter(points().map(|point| stamp(point, look.marker())));
-        let flags =
-            String::from_iter(points().filter(|point| point.is_flagged).map(|point| stamp(point, FLAG)));
+        let flags = String::from_iter(
+            series.points.iter().filter(|point| point.is_flagged).map(|point| stamp(point, FLAG)),
+        );
         html! {
             g class=(look.class()) color=(look.colour()) {
                 title { (printable(&series.name)) }
@@ -189,11 +190,12 @@ impl Panel<'_> {
 
 /// The line or bars of a series and its markers, in the colour of the group around them.
 pub(crate) fn mark(form: Form, look: Look, path: &str, markers: &str) -> Markup {
+    let dashes = look.dashes().filter(|_| form != Form::Dots);
     html! {
         @if form == Form::Bars {
             path fill="currentColor" d=(path) {}
         } @else {
-            path stroke="currentColor" stroke-width=(look.width()) stroke-dasharray=[look.dashes()]
+            path stroke="currentColor" stroke-width=(look.width()) stroke-dasharray=[dashes]
                 d=(path) {}
         }
         @if matches!(form, Form::MarkedLine | Form::Dots) {

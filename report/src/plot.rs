@@ -26,7 +26,8 @@ impl Point {
         Self { spread: Some([low, high]), ..self }
     }
 
-    /// Crossed out, if `is_flagged`: see [`Figure::flags_mean`](crate::Figure::flags_mean).
+    /// Crossed out, if `is_flagged`: see [`Figure::flags_mean`](crate::Figure::flags_mean). If it has no
+    /// value, the cross is on the axis.
     #[must_use]
     pub fn flagged(self, is_flagged: bool) -> Self {
         Self { is_flagged, ..self }

@@ -34,8 +34,9 @@ impl Scale {
         Self { is_log: axis.spacing == Spacing::Log, ends, ticks }
     }
 
-    /// How far along a value lies, from 0 to 1.
+    /// How far along a value lies, from 0 to 1. One that is missing lies at the start.
     pub fn fraction(&self, value: f64) -> f64 {
+        let value = if value.is_nan() { self.ends[0] } else { value };
         let warp = |value: f64| if self.is_log { value.max(f64::MIN_POSITIVE).ln() } else { value };
         let [from, to] = self.ends.map(warp);
         ((warp(value) - from) / (to - from)).clamp(0.0, 1.0)
