@@ -1,5 +1,6 @@
 //! The `plait` command: arguments and presentation.
 
+mod charts;
 mod console;
 mod progress;
 mod replay;
@@ -7,6 +8,7 @@ mod request;
 mod run;
 mod sim;
 mod staging;
+mod study;
 mod synth;
 mod units;
 
@@ -33,6 +35,8 @@ enum Command {
     Run(Box<run::Flags>),
     /// Simulate a datacentre, with plait or a published transport
     Sim(Box<sim::Flags>),
+    /// Run a sweep of simulations on all cores, and draw its tables and plots
+    Study(study::Flags),
     /// Estimate area and logic depth on UltraScale+ with Yosys
     Synth(synth::Flags),
     /// Run a saved failing case again, with waveforms
@@ -45,6 +49,7 @@ fn main() -> ExitCode {
     let arguments = matches.subcommand().map(|(_, arguments)| arguments);
     let result = match cli.command {
         Some(Command::Sim(_)) => sim::main(arguments.unwrap_or(&matches)),
+        Some(Command::Study(flags)) => study::main(&flags),
         Some(Command::Synth(flags)) => synth::main(flags),
         Some(Command::Replay(flags)) => replay::main(&flags),
         Some(Command::Run(_)) | None => run::main(arguments),

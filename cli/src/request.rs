@@ -104,6 +104,13 @@ impl<F: Keys> Request<F> {
         Ok(request)
     }
 
+    /// Sets a flag from a file's key, over any earlier value.
+    pub fn lay(&mut self, name: &str, value: &Value, place: &str) -> Result<(), Error> {
+        self.set(name, value).map_err(|reason| Error::input(format!("{place}: {name}: {reason}")))?;
+        self.places.insert(name.to_owned(), place.to_owned());
+        Ok(())
+    }
+
     fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
         let parser = F::augment_args(Command::new(F::COMMAND)).no_binary_name(true).disable_help_flag(true);
         let text = spell(value)?;
@@ -117,7 +124,7 @@ impl<F: Keys> Request<F> {
     }
 }
 
-fn read(path: &Path) -> Result<String, Error> {
+pub fn read(path: &Path) -> Result<String, Error> {
     let refuse = |reason: &dyn std::fmt::Display| Error::input(format!("{}: {reason}", path.display()));
     let mut bytes = Vec::new();
     File::open(path)
@@ -139,7 +146,7 @@ fn check_version(value: &Value) -> Result<(), String> {
 }
 
 /// A value as it would be typed after its flag.
-fn spell(value: &Value) -> Result<String, String> {
+pub fn spell(value: &Value) -> Result<String, String> {
     match value {
         Value::String(text) => Ok(text.clone()),
         Value::Integer(number) => Ok(number.to_string()),

@@ -17,6 +17,8 @@
 //! # Ok::<(), plait_lab::Error>(())
 //! ```
 
+pub mod study;
+
 mod choices;
 mod experiment;
 mod limits;

@@ -104,6 +104,9 @@ pub struct Flags {
     /// Record every frame as it leaves either NIC
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub pcap: Option<PathBuf>,
+    /// Write a page of plots, as one HTML file that needs nothing else
+    #[arg(long, value_name = "FILE.html", help_heading = "Output")]
+    pub report: Option<PathBuf>,
     /// Print one JSON object in place of the summary
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true, help_heading = "Output")]

@@ -2,13 +2,15 @@
 
 mod flags;
 mod outputs;
+mod page;
 mod report;
 mod summary;
 
+use std::io::Write;
 use std::time::Instant;
 
 use clap::ArgMatches;
-use plait_testbench::{Failure, Progress, Traffic};
+use plait_testbench::{Failure, Progress, Trace, Traffic};
 
 pub use self::flags::{Flags, built_size};
 use self::outputs::Outputs;
@@ -30,13 +32,19 @@ pub fn main(arguments: Option<&ArgMatches>) -> Result<(), Error> {
     }
 
     let (started, mut meter) = (Instant::now(), Meter::new());
-    let outcome = scenario.run_recorded(&outputs.recording(), &mut |progress| {
+    let mut trace = outputs.page.is_some().then(Trace::default);
+    let outcome = scenario.run_traced(&outputs.recording(), trace.as_mut(), &mut |progress| {
         meter.show(|| status(&scenario.traffic, progress))
     });
     drop(meter);
     let outcome = outcome.map_err(refuse)?;
-    let report = Report::new(flags, &scenario, &outcome, started.elapsed(), outputs.publish()?);
+    let mut report = Report::new(flags, &scenario, &outcome, started.elapsed(), outputs.publish()?);
+    let html = trace.map(|trace| page::page(&scenario, &report, &trace).html());
+    let written =
+        outputs.page.zip(html).map(|(page, html)| page.write(|file| file.write_all(html.as_bytes())));
+    report.files.extend(written.iter().flatten().map(|path| path.display().to_string()));
     if flags.json == Some(true) { console::print_json(&report) } else { console::print(&report) }?;
+    written.transpose()?;
     if arguments.is_none() {
         console::print("\nThis was examples/demo.toml. `plait run --help` lists what you can change.")?;
     }

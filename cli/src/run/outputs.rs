@@ -16,13 +16,16 @@ const WAVEFORMS: [&str; 4] = ["nic0-rtl.vcd", "nic0-model.vcd", "nic1-rtl.vcd", 
 pub struct Outputs {
     vcd: Option<Staged>,
     pcap: Option<Staged>,
+    pub page: Option<Staged>,
 }
 
 impl Outputs {
     /// Refuses a file that cannot be written.
     pub fn stage(flags: &Flags) -> Result<Self, Refusal> {
-        let [vcd, pcap] = stage([("vcd", flags.vcd.as_deref()), ("pcap", flags.pcap.as_deref())])?;
-        Ok(Self { vcd, pcap })
+        let files = [("vcd", &flags.vcd), ("pcap", &flags.pcap), ("report", &flags.report)];
+        let [vcd, pcap, page] = stage(files.map(|(name, path)| (name, path.as_deref())))?;
+        page.iter().try_for_each(|page| page.spare(flags.scenario.as_deref().into_iter()))?;
+        Ok(Self { vcd, pcap, page })
     }
 
     pub fn recording(&self) -> Recording {
@@ -33,7 +36,7 @@ impl Outputs {
     }
 
     /// Moves every file to its place, and returns the places.
-    pub fn publish(self) -> Result<Vec<PathBuf>, Error> {
+    pub fn publish(&self) -> Result<Vec<PathBuf>, Error> {
         let mut moves: Vec<_> =
             self.pcap.iter().map(|staged| (staged.folder().join(FRAMES), staged.target.clone())).collect();
         if let Some(staged @ Staged { target, .. }) = &self.vcd {

@@ -12,7 +12,7 @@ const DEFAULT_LOAD: f64 = 0.3;
 const DEFAULT_DURATION: Time = Time::from_us(10_000);
 
 /// The flags of each kind of traffic: the one that chooses it, then those that go with it.
-const KINDS: [&[&str]; 3] =
+pub const KINDS: [&[&str]; 3] =
     [&["flows", "start-unit"], &["workload", "load", "duration", "size-unit"], &["pattern", "size"]];
 
 impl Keys for Flags {
@@ -25,7 +25,7 @@ impl Keys for Flags {
         for text in topology.into_iter().chain(workload) {
             *text = folder.join(&text).to_string_lossy().into_owned();
         }
-        for path in [&mut self.flows, &mut self.fct].into_iter().flatten() {
+        for path in [&mut self.flows, &mut self.fct, &mut self.report].into_iter().flatten() {
             *path = PathBuf::from_iter([folder, path]);
         }
     }

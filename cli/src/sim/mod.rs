@@ -2,16 +2,20 @@
 
 mod experiment;
 mod flags;
+mod page;
 mod summary;
 mod values;
 
+use std::io::Write;
 use std::time::Instant;
 
 use clap::ArgMatches;
 use plait_lab::{Summary, Trial};
 use serde::Serialize;
 
+pub use self::experiment::{KINDS, experiment};
 pub use self::flags::Flags;
+use self::page::Recorder;
 use crate::console::{self, Error};
 use crate::progress::Meter;
 use crate::request::{Refusal, Request};
@@ -33,9 +37,11 @@ pub fn main(arguments: &ArgMatches) -> Result<(), Error> {
     let started = Instant::now();
     let request = Request::<Flags>::new(arguments)?;
     let (flags, refuse) = (&request.flags, |refusal| request.blame(refusal));
-    let experiment = experiment::experiment(&request).map_err(refuse)?;
-    let [fct] = stage([("fct", flags.fct.as_deref())]).map_err(refuse)?;
+    let experiment = experiment(&request).map_err(refuse)?;
+    let [fct, page] =
+        stage([("fct", flags.fct.as_deref()), ("report", flags.report.as_deref())]).map_err(refuse)?;
     fct.iter()
+        .chain(&page)
         .try_for_each(|file| file.spare(experiment.inputs().chain(flags.scenario.as_deref())))
         .map_err(refuse)?;
     let mut trial =
@@ -45,9 +51,15 @@ pub fn main(arguments: &ArgMatches) -> Result<(), Error> {
     }
 
     let mut meter = Meter::new();
-    let summary = trial.run(|trial| meter.show(|| status(trial)));
+    let mut recorder = page.is_some().then(|| Recorder::new(&trial));
+    let summary = trial.run(|trial| {
+        recorder.iter_mut().for_each(|recorder| recorder.watch(trial));
+        meter.show(|| status(trial));
+    });
     drop(meter);
-    let written = Vec::from_iter(fct.map(|fct| fct.write(|file| trial.write_fct(file))));
+    let mut written = Vec::from_iter(fct.map(|fct| fct.write(|file| trial.write_fct(file))));
+    let html = recorder.map(|recorder| recorder.page(&trial, &summary).html());
+    written.extend(page.zip(html).map(|(page, html)| page.write(|file| file.write_all(html.as_bytes()))));
     let report = Report {
         failure: summary::failure(&summary),
         summary,

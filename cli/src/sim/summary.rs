@@ -15,16 +15,7 @@ pub struct Plan<'a>(pub &'a Trial);
 
 impl Display for Plan<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let lines = [
-            ("Network", self.network()),
-            ("Switches", self.switches()),
-            ("Transport", self.transport()),
-            ("Traffic", self.traffic()),
-        ];
-        for (label, parts) in lines {
-            writeln!(f, "{label:13}{}", Vec::from_iter(parts.into_iter().flatten()).join(", "))?;
-        }
-        self.0.assumptions().iter().try_for_each(|assumption| writeln!(f, "Assumed      {assumption}"))
+        self.lines().iter().try_for_each(|(label, text)| writeln!(f, "{label:13}{text}"))
     }
 }
 
@@ -32,6 +23,20 @@ impl Display for Plan<'_> {
 type Parts = Vec<Option<String>>;
 
 impl Plan<'_> {
+    /// Each with its label.
+    pub fn lines(&self) -> Vec<(&'static str, String)> {
+        let lines = [
+            ("Network", self.network()),
+            ("Switches", self.switches()),
+            ("Transport", self.transport()),
+            ("Traffic", self.traffic()),
+        ];
+        let lines =
+            lines.map(|(label, parts)| (label, Vec::from_iter(parts.into_iter().flatten()).join(", ")));
+        let assumptions = self.0.assumptions().iter().map(|assumption| ("Assumed", assumption.clone()));
+        lines.into_iter().chain(assumptions).collect()
+    }
+
     fn network(&self) -> Parts {
         let (Experiment { topology, preset, loss, degrade_spines, fail_link, .. }, setup) =
             (self.0.settings(), self.0.setup());
@@ -203,7 +208,7 @@ fn write_unfinished(f: &mut Formatter<'_>, summary: &Summary) -> fmt::Result {
     }
 }
 
-fn explain(state: State) -> &'static str {
+pub fn explain(state: State) -> &'static str {
     match state {
         State::Wrong => "wrong: a packet was placed twice, or never",
         State::Failed => "failed: the sender gave up",

@@ -3,9 +3,11 @@
 mod bad_input;
 mod files;
 mod replay;
+mod reports;
 mod results;
 mod scenarios;
 mod sim;
+mod studies;
 
 use std::fs;
 use std::path::PathBuf;
