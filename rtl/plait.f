@@ -14,6 +14,7 @@ common/plait_tally.sv
 transport/plait_delay.sv
 transport/plait_limiters.sv
 transport/plait_loss.sv
+transport/plait_reach.sv
 transport/plait_paths.sv
 transport/plait_qp_state.sv
 transport/plait_receiver.sv

@@ -111,10 +111,11 @@ package plait_regs_pkg;
     COUNT_WAIT_FETCH          = 6'd31,
     COUNT_QP_FAILURES         = 6'd32,
     COUNT_COMPLETIONS         = 6'd33,
-    COUNT_DMA_WRITE_ERRORS    = 6'd34
+    COUNT_DMA_WRITE_ERRORS    = 6'd34,
+    COUNT_RX_TRIMMED          = 6'd35
   } counter_e;
 
-  localparam int COUNTERS = 35;
+  localparam int COUNTERS = 36;
   // The counters that a cycle adds to, by counter_e.
   typedef logic [COUNTERS-1:0] counts_t;
 

@@ -108,6 +108,7 @@ module plait_parser
   // What the first beat says about the frame's shape.
   typedef struct packed {
     logic [16:0] bytes;
+    logic        trimmed;
     logic        bad_envelope;
     logic        bad_opcode;
     logic        bad_contents;
@@ -119,13 +120,18 @@ module plait_parser
   function automatic shape_t measure(header_t header);
     len_t payload_end = len_t'(header.ip_length) + (ETHERNET_BYTES - ICRC_BYTES - len_t'(header.pad));
     len_t payload_start = header_bytes(header.opcode == OP_WRITE_IMMEDIATE);
+    // The top bit of a partition key is the membership, which may be either.
+    logic bad_bth = header.bth_version != '0 || header.partition[14:0] != '1;
     return '{
       bytes: claimed_bytes(header),
+      // A switch that trims data cuts its IP length and leaves its UDP length. The ICRC is lost.
+      trimmed: header.opcode inside {OP_WRITE, OP_WRITE_IMMEDIATE} && !bad_bth
+          && header.ip_length >= 16'(HEADER_BYTES) - 16'(ETHERNET_BYTES)
+          && header.udp_length > header.ip_length - 16'(IP_BYTES),
       bad_envelope: 17'(header.ip_length) < LEAST_BYTES - 17'(ETHERNET_BYTES) || header.ip_length[1:0] != '0
           || header.udp_length != header.ip_length - 16'(IP_BYTES),
       bad_opcode: !(header.opcode inside {OP_WRITE, OP_WRITE_IMMEDIATE, OP_PROBE, OP_FEEDBACK}),
-      // The top bit of a partition key is the membership, which may be either.
-      bad_contents: header.bth_version != '0 || header.partition[14:0] != '1 || payload_end < payload_start
+      bad_contents: bad_bth || payload_end < payload_start
           || (header.opcode inside {OP_PROBE, OP_FEEDBACK} && payload_end != payload_start),
       bad_qp: header.qp >= 24'(QPS),
       payload: payload_end - payload_start,
@@ -138,6 +144,7 @@ module plait_parser
   header_t                    header;
   shape_t                     shape_q;
   fill_t                      beats_q;
+  fill_t                      rows;
   logic [16:0]                received_q;
   logic                       ended_q, foreign_q, damaged_q, oversized_q, icrc_good_q, rows_room;
 
@@ -158,9 +165,11 @@ module plait_parser
     if (rst_i) {ended_q, beats_q} <= '0;
   end
 
+  assign rows = shape_q.trimmed ? '0 : shape_q.rows;
+
   // A frame is kept only if there is then still room for the next to be written.
   plait_row_buffer #(.ROWS(ROWS), .SPARE(2 * (int'(MOST_BEATS) - 1))) u_ingress (
-    .clk_i, .rst_i, .room_o(rows_room), .tail_o(tail), .claim_i(arrival_o), .claim_rows_i(shape_q.rows),
+    .clk_i, .rst_i, .room_o(rows_room), .tail_o(tail), .claim_i(arrival_o), .claim_rows_i(rows),
     .write_i(piece_valid && !piece.first && beats_q != MOST_BEATS),
     .write_at_i(tail + $clog2(ROWS)'(beats_q) - 1'b1), .row_i(piece.data), .request_i(rows_i), .row_o
   );
@@ -169,7 +178,7 @@ module plait_parser
 
   feedback_t feedback;
   label_t    label;
-  logic      is_feedback, bad_status, has_room;
+  logic      is_feedback, is_whole, bad_status, has_room;
 
   always_comb begin
     header = '0;
@@ -178,6 +187,7 @@ module plait_parser
 
   assign feedback    = header.body[$bits(body_t)-1-:$bits(feedback_t)];
   assign is_feedback = header.opcode == OP_FEEDBACK;
+  assign is_whole    = !shape_q.trimmed;
   assign bad_status  = is_feedback && {feedback.status_high, feedback.status} > 8'(STATUS_REMOTE_DMA);
   assign has_room    = is_feedback ? answer_room_i : arrival_room_i && rows_room;
   assign unused      = ^{early, header};
@@ -191,10 +201,10 @@ module plait_parser
       else if (foreign_q) counts_o[COUNT_RX_FOREIGN] = 1'b1;
       else if (oversized_q) counts_o[COUNT_RX_OVERSIZED] = 1'b1;
       else if (received_q < shape_q.bytes) counts_o[COUNT_RX_TRUNCATED] = 1'b1;
-      else if (shape_q.bad_envelope) counts_o[COUNT_RX_MALFORMED] = 1'b1;
-      else if (!icrc_good_q) counts_o[COUNT_RX_BAD_ICRC] = 1'b1;
+      else if (is_whole && shape_q.bad_envelope) counts_o[COUNT_RX_MALFORMED] = 1'b1;
+      else if (is_whole && !icrc_good_q) counts_o[COUNT_RX_BAD_ICRC] = 1'b1;
       else if (shape_q.bad_opcode) counts_o[COUNT_RX_FOREIGN] = 1'b1;
-      else if (shape_q.bad_contents || bad_status) counts_o[COUNT_RX_MALFORMED] = 1'b1;
+      else if (is_whole && (shape_q.bad_contents || bad_status)) counts_o[COUNT_RX_MALFORMED] = 1'b1;
       else if (shape_q.bad_qp) counts_o[COUNT_RX_NO_SUCH_QP] = 1'b1;
       else if (!has_room) counts_o[COUNT_RX_OVERRUNS] = 1'b1;
       else {answer_o, arrival_o} = {is_feedback, !is_feedback};
@@ -204,7 +214,7 @@ module plait_parser
   assign label = '{
     psn: header.psn,
     stamp: '{header.slot, header.source_port, header.sent, header.held, header.resend},
-    link: '{header.linked, header.link_distance}
+    link: '{header.linked && is_whole, header.link_distance}
   };
   assign answer_item_o = '{qp: qp_t'(header.qp), answer: '{header.epoch, label, feedback}};
   assign arrival_item_o = '{
@@ -212,14 +222,15 @@ module plait_parser
     arrival: '{
       epoch: header.epoch,
       label: label,
-      marked: header.ecn == ECN_CONGESTED,
-      probe: header.opcode == OP_PROBE,
-      immediate: header.opcode == OP_WRITE_IMMEDIATE,
+      marked: header.ecn == ECN_CONGESTED || !is_whole,
+      probe: header.opcode == OP_PROBE || !is_whole,
+      trimmed: !is_whole,
+      immediate: header.opcode == OP_WRITE_IMMEDIATE && is_whole,
       write: header.body,
-      payload: shape_q.payload
+      payload: is_whole ? shape_q.payload : '0
     },
     since: now_i,
-    rows: shape_q.rows
+    rows: rows
   };
 
 endmodule

@@ -18,7 +18,10 @@ module plait_loss
   input  rtt_t        s1_base_i,
   input  rtt_t        s1_smoothed_i,
 
+  // Feedback to weigh; or the report of a trimmed packet. Those behind that on its path will report the
+  // same loss, and must not be believed about the resend; so the round begins again, with no sweep.
   input  logic        s3_accepted_i,
+  input  logic        s3_trimmed_i,
   input  logic        s3_probe_i,
   // The packet answered was a resend of a PSN that had arrived.
   input  logic        s3_needless_i,
@@ -58,7 +61,7 @@ module plait_loss
   rtt_t    s2_age_q, s3_age_q, s4_age_q, s2_spread_q, s3_widest_q, s4_decayed_q, s4_grown_q;
   margin_t first_reach_q, s2_wanted_q, s2_limit_q, s3_margin_q;
   ticks_t  s2_round_age_q, s3_into_round_q;
-  logic    s3_current_q, s4_measured_q, s4_needless_q;
+  logic    s3_current_q, s4_measured_q, s4_needless_q, s4_trimmed_q;
 
   plait_qp_state #(.T(state_t), .QPS(QPS), .WRITE(4)) u_state (
     .clk_i, .pipe_i, .state_o(s1), .state_i(s4_d),
@@ -88,6 +91,7 @@ module plait_loss
       {s4_q, s4_age_q} <= {s3_q, s3_age_q};
       s4_measured_q    <= s3_accepted_i && !s3_probe_i;
       s4_needless_q    <= s3_accepted_i && s3_needless_i;
+      s4_trimmed_q     <= s3_trimmed_i;
       s4_decayed_q     <= s3_widest_q - s3_widest_q / 4;
       s4_grown_q <= rtt_t'(smaller(margin_t'(s3_widest_q) + margin_t'(s3_widest_q) / 4, margin_t'(MAX_RTT)));
       s4_evidence_o <= '{
@@ -108,6 +112,7 @@ module plait_loss
       if (s4_age_q < s4_q.fastest) s4_d.fastest = s4_age_q;
       if (s4_age_q > s4_q.slowest) s4_d.slowest = s4_age_q;
     end
+    if (s4_trimmed_q) s4_d.round_start = s4_now_i;
     if (s4_needless_q) begin
       s4_d.reordering = s4_grown_q;
       s4_d.doubt      = s4_q.doubt > ~DOUBT_STEP ? '1 : s4_q.doubt + DOUBT_STEP;

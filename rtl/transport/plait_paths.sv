@@ -1,6 +1,6 @@
 // Path slots: which UDP source port a packet takes, and how fast each may go.
 //
-// Good feedback earns its slot a credit, and slots with credits go first, so traffic follows the
+// Timely feedback earns its slot a credit, and slots with credits go first, so traffic follows the
 // feedback. A slot that is worse than the QP's others has its limiter cut, and at last its port replaced.
 //
 // What a choice needs is read for all slots at once. The rest is read only for the slot concerned:
@@ -16,7 +16,13 @@ module plait_paths
   input  pipe_t         pipe_i,
   input  settings_t     settings_i,
 
+  input  rtt_t          s1_base_i,
+  input  logic [2:0]    s1_dither_i,
+  input  logic          s1_marked_i,
   input  ticks_t        s2_elapsed_i,
+  // The event is feedback on a packet that took its path's queues.
+  input  logic          s3_timed_i,
+  input  logic          s3_late_i,
   input  sender_event_t s3_event_i,
   input  logic          s3_cap_i,
   input  survey_t       s3_survey_i,
@@ -60,7 +66,6 @@ module plait_paths
   typedef struct packed {
     logic [11:0]           packet_time;
     mtu_t                  mtu;
-    logic [8:0]            half_bitmap;
     logic [SLOTS-1:0][1:0] credits;
     number_t               current;     // The slot chosen last,
     logic signed [13:0]    grant;       // and the bytes that it may still take
@@ -116,7 +121,6 @@ module plait_paths
     .initial_i(state_t'{
       packet_time: settings_i.packet_time,
       mtu: settings_i.mtu,
-      half_bitmap: settings_i.bitmap[9:1],
       draw: settings_i.seed,
       blank: '1,
       default: '0
@@ -137,19 +141,31 @@ module plait_paths
     return number_t'(lowest(32'(ranking)));
   endfunction
 
+  function automatic logic [20:0] base_if(logic wanted);
+    return wanted ? 21'(s1_base_i) : '0;
+  endfunction
+
   logic [4:0] s2_on_trial_q;
   slots_t     s2_usable, s2_credited, s3_within_limit;
   ranking_t   s3_credited_q, s3_usable_q;
   number_t    s3_probe_slot_q;
   logic       s3_spare_q;
+  // The delay past the mean that still earns a credit: eighths of the base, one more if unmarked.
+  logic [20:0] s2_by_low_q, s2_by_high_q;
+  rtt_t        s3_allowance_q;
 
   assign s2_usable = s2_on_trial_q > 5'(SLOTS - SLOTS / 4) ? '1 : ~s2_q.trial;
 
   always_comb for (int slot = 0; slot < SLOTS; slot++) s2_credited[slot] = s2_q.credits[slot] != '0;
 
   always_ff @(posedge clk_i) begin
-    if (pipe_i.valid[1]) {s2_q, s2_on_trial_q} <= {s1, 5'($countones(s1.trial))};
+    if (pipe_i.valid[1]) begin
+      {s2_q, s2_on_trial_q} <= {s1, 5'($countones(s1.trial))};
+      s2_by_low_q  <= base_if(s1_dither_i[0]) + base_if(!s1_marked_i);
+      s2_by_high_q <= (base_if(s1_dither_i[1]) << 1) + (base_if(s1_dither_i[2]) << 2);
+    end
     if (pipe_i.valid[2]) begin
+      s3_allowance_q  <= rtt_t'((s2_by_low_q + s2_by_high_q) / 21'd8);
       s3_q            <= s2_q;
       s3_credited_q   <= following(s2_q.current, s2_usable & s2_credited);
       s3_usable_q     <= following(s2_q.rover, s2_usable);
@@ -160,12 +176,13 @@ module plait_paths
 
   // ---- s3
 
-  // A path is late when it lags by half the bitmap, which is bad whether or not it is marked.
+  // The further behind a path is, the more of its credits it loses. Losing all would empty it.
+  // Unmarked delay is held against a path only while it may be a queue and not distance.
   function automatic rating_t rate(sample_t sample, logic late);
     logic [19:0] delay = 20'(sample.delay), mean = 20'(sample.mean), base = 20'(sample.base);
     logic unused_sample = ^{sample.age, sample.probe};
     return '{
-      good: !late && (!sample.marked || delay <= mean),
+      good: !late && (delay <= mean + 20'(s3_allowance_q) || (!sample.marked && mean > base)),
       bad: late || (sample.marked && delay > mean + base / 4),
       hopeless: late || delay > mean + base + base / 2,
       // A marked probe passes. If every path is congested, redrawing would only flood them with probes.
@@ -201,7 +218,7 @@ module plait_paths
       s4_q         <= s3_q;
       s4_probe_o   <= s3_probe;
       s4_allowed_o <= s3_stays || s3_allowed[SLOTS+:SLOTS] != '0;
-      s4_answer_q  <= s3_survey_i.accepted && 5'(s3_named) < 5'(SLOTS);
+      s4_answer_q  <= s3_timed_i && 5'(s3_named) < 5'(SLOTS);
       s4_age_q     <= s3_sample_i.age;
       s4_psn_q     <= s3_event_i.answer.label.psn;
       s4_port_q    <= s3_event_i.answer.label.stamp.port;
@@ -211,7 +228,7 @@ module plait_paths
         cap: s3_cap_i && 5'(s3_named) < 5'(SLOTS),
         stays: s3_stays,
         spare: s3_spare_q,
-        rating: rate(s3_sample_i, s3_event_i.answer.feedback.lag > 16'(s3_q.half_bitmap)),
+        rating: rate(s3_sample_i, s3_late_i),
         now: s3_event_i.now
       };
     end
@@ -352,7 +369,7 @@ module plait_paths
       s6_slot_q  <= s5_slot_q;
       if (s5_data) s6_slot_q.last <= s5_psn_i;
       if (s5_visit_q.cap) s6_slot_q.cap <= settings_i.cap_gap;
-      if (s5_rewarded) {s6_slot_q.gap, s6_slot_q.strikes} <= {s5_faster_q, 2'b0};
+      if (s5_rewarded && !s5_visit_q.rating.bad) {s6_slot_q.gap, s6_slot_q.strikes} <= {s5_faster_q, 2'b0};
       if (s5_cut) begin
         {s6_slot_q.gap, s6_slot_q.cut_at} <= {s5_slower_q, s5_visit_q.now};
         s6_slot_q.strikes <= s5_slot_q.strikes + 2'(s5_slot_q.strikes != MAX_STRIKES);

@@ -46,6 +46,7 @@ module plait_receiver
     logic    stale;
     logic    heard;
     logic    data;
+    logic    trimmed;
     logic    has_length;
     logic    immediate;
     logic    resend;
@@ -95,6 +96,7 @@ module plait_receiver
     facts.heard       = is_packet && s1.phase == RUNNING && arrival.epoch == s1.epoch;
     facts.stale       = is_packet && !facts.heard;
     facts.data        = facts.heard && !arrival.probe;
+    facts.trimmed     = facts.heard && arrival.trimmed;
     facts.has_length  = arrival.write.length != '0;
     facts.immediate   = arrival.immediate;
     facts.resend      = arrival.label.stamp.resend;
@@ -172,13 +174,14 @@ module plait_receiver
   function automatic verdict_t judge(facts_t facts);
     verdict_t verdict = '0;
     logic     unused_facts = ^facts;
+    logic     is_beyond = facts.data && s3_standing == STANDING_BEYOND;
     verdict.reply              = facts.heard;
     verdict.place              = s3_place;
     verdict.entry_address      = s3_entry_address_q;
     verdict.feedback.status    = s3_fresh ? facts.status : STATUS_OK;
     verdict.feedback.marked    = facts.marked;
     verdict.feedback.duplicate = facts.data && s3_standing == STANDING_PLACED;
-    verdict.feedback.overflow  = facts.data && s3_standing == STANDING_BEYOND;
+    verdict.feedback.overflow  = is_beyond || facts.trimmed;
     verdict.feedback.size      = facts.size;
     // A copy of a packet would report the same loss twice, and a resend may follow itself on a path.
     verdict.lost = facts.linked && s3_link_standing == STANDING_MISSING && !verdict.feedback.duplicate
@@ -187,7 +190,8 @@ module plait_receiver
     verdict.counts[COUNT_RX_STALE]            = facts.stale;
     verdict.counts[COUNT_RX_PLACED]           = s3_place;
     verdict.counts[COUNT_RX_DUPLICATES]       = verdict.feedback.duplicate;
-    verdict.counts[COUNT_RX_BITMAP_OVERFLOWS] = verdict.feedback.overflow;
+    verdict.counts[COUNT_RX_BITMAP_OVERFLOWS] = is_beyond;
+    verdict.counts[COUNT_RX_TRIMMED]          = facts.trimmed;
     verdict.counts[COUNT_RX_NOT_READY]        = verdict.feedback.status == STATUS_NOT_READY;
     verdict.counts[COUNT_RX_REFUSED] = !(verdict.feedback.status inside {STATUS_OK, STATUS_NOT_READY});
     return verdict;

@@ -17,7 +17,6 @@ module plait_scoreboard
   input  logic        clk_i,
   input  pipe_t       pipe_i,
   input  psn_t        first_i,
-  input  count_t      span_i,
 
   input  psn_t        s1_psn_i,
   input  psn_t        s1_link_i,
@@ -51,7 +50,6 @@ module plait_scoreboard
   typedef logic [BITMAP-1:0] bits_t;
 
   typedef struct packed {
-    count_t span;
     psn_t   cumulative;
     count_t outstanding;
     bits_t  flying;
@@ -82,7 +80,7 @@ module plait_scoreboard
 
   plait_qp_state #(.T(state_t), .QPS(QPS)) u_state (
     .clk_i, .pipe_i, .state_o(s1), .state_i(s6_q),
-    .initial_i(state_t'{span: span_i, cumulative: first_i, default: '0})
+    .initial_i(state_t'{cumulative: first_i, default: '0})
   );
 
   // ---- s1
@@ -132,7 +130,6 @@ module plait_scoreboard
         flying: s2_flying,
         busy: s2_q.outstanding != '0,
         lost: s2_lost,
-        span_full: s2_q.outstanding >= s2_q.span,
         send_at: s2_lost ? s2_first_lost : s2_q.outstanding
       };
     end

@@ -134,7 +134,7 @@ module plait_sender
 
   // ---- s4: decide
 
-  logic    s4_probe, s4_allowed, s4_admits, s4_paused, s4_not_ready, s4_timeout, s5_refused_q;
+  logic    s4_probe, s4_allowed, s4_admits, s4_covered, s4_paused, s4_not_ready, s4_timeout, s5_refused_q;
   send_t   s4_send, s5_send_q, s6_send_q;
   counts_t s4_counts, s5_counts_q, s6_counts_q;
   status_e s4_status;
@@ -149,7 +149,7 @@ module plait_sender
     end else if (step_q[4].turn && (s4_survey_q.lost || s4_posted_q)) begin
       if (s4_not_ready) s4_counts[COUNT_WAIT_RNR] = 1'b1;
       else if (s4_paused || !s4_admits) s4_counts[COUNT_WAIT_WINDOW] = 1'b1;
-      else if (!s4_survey_q.lost && s4_survey_q.span_full) s4_counts[COUNT_WAIT_SPAN] = 1'b1;
+      else if (!s4_covered) s4_counts[COUNT_WAIT_SPAN] = 1'b1;
       else if (!s4_survey_q.lost && !s4_at_hand_i) s4_counts[COUNT_WAIT_FETCH] = 1'b1;
       else if (!s4_allowed) s4_counts[COUNT_WAIT_LIMITER] = 1'b1;
       else {s4_send.resend, s4_send.fresh} = {s4_survey_q.lost, !s4_survey_q.lost};
@@ -265,14 +265,17 @@ module plait_sender
   rtt_t      s1_age, s1_base, s1_smoothed, s4_smoothed;
   sample_t   s3_sample;
   evidence_t s4_evidence;
-  logic      s4_request_probes, s4_congested, s5_last_outstanding;
+  logic      s3_late, s3_trimmed, s3_timed, s4_request_probes, s4_congested, s5_last_outstanding;
   psn_t      s4_last;
   timer_t    s5_pause;
 
-  assign unused = ^{s4_survey_q, event_q[6], step_q[6]};
+  // A trimmed packet has jumped the queues, so its time says nothing about its path or about others.
+  assign s3_trimmed = s3_survey.accepted && s3_sample.probe && event_q[3].answer.feedback.overflow;
+  assign s3_timed   = s3_survey.accepted && !s3_trimmed;
+  assign unused     = ^{s4_survey_q, event_q[6], step_q[6]};
 
   plait_scoreboard #(.QPS(QPS), .BITMAP(BITMAP)) u_scoreboard (
-    .clk_i, .pipe_i(pipe_o), .first_i(settings_i.send_psn), .span_i(settings_i.span),
+    .clk_i, .pipe_i(pipe_o), .first_i(settings_i.send_psn),
     .s1_psn_i             (event_q[1].answer.label.psn),
     .s1_link_i            (s1_link_q),
     .s1_cumulative_i      (event_q[1].answer.feedback.cumulative),
@@ -332,11 +335,22 @@ module plait_sender
     .s1_age_i     (s1_age),
     .s1_base_i    (s1_base),
     .s1_smoothed_i(s1_smoothed),
-    .s3_accepted_i(s3_survey.accepted),
+    .s3_accepted_i(s3_timed),
+    .s3_trimmed_i (s3_trimmed),
     .s3_probe_i   (s3_sample.probe),
     .s3_needless_i(event_q[3].answer.feedback.duplicate && event_q[3].answer.label.stamp.resend),
     .s4_now_i     (event_q[4].now),
     .s4_evidence_o(s4_evidence)
+  );
+
+  plait_reach #(.QPS(QPS)) u_reach (
+    .clk_i, .pipe_i(pipe_o), .bitmap_i(settings_i.bitmap), .span_i(settings_i.span),
+    .s2_lag_i     (event_q[2].answer.feedback.lag),
+    .s3_late_o    (s3_late),
+    .s3_accepted_i(s3_survey.accepted && !s3_sample.probe),
+    .s3_overflow_i(event_q[3].answer.feedback.overflow),
+    .s3_send_at_i (s3_survey.send_at),
+    .s4_covered_o (s4_covered)
   );
 
   plait_window #(.QPS(QPS)) u_window (
@@ -357,7 +371,12 @@ module plait_sender
 
   plait_paths #(.QPS(QPS), .SLOTS(SLOTS)) u_paths (
     .clk_i, .pipe_i(pipe_o), .settings_i,
+    .s1_base_i            (s1_base),
+    .s1_dither_i          (event_q[1].answer.label.psn[2:0]),
+    .s1_marked_i          (event_q[1].answer.feedback.marked),
     .s2_elapsed_i         (s2_elapsed_q),
+    .s3_timed_i           (s3_timed),
+    .s3_late_i            (s3_late),
     .s3_event_i           (event_q[3]),
     .s3_cap_i             (step_q[3].cap),
     .s3_survey_i          (s3_survey),

@@ -95,6 +95,7 @@ package plait_transport_pkg;
     label_t     label;
     logic       marked;
     logic       probe;
+    logic       trimmed;  // Data without its payload: a marked probe with no back-link
     logic       immediate;
     write_t     write;
     len_t       payload;
@@ -168,7 +169,6 @@ package plait_transport_pkg;
     count_t flying;
     logic   busy;         // Something is outstanding
     logic   lost;         // Something is lost
-    logic   span_full;
     count_t send_at;      // The first lost PSN, or else the next, from the cumulative one
   } survey_t;
 

@@ -105,6 +105,8 @@ pub(crate) enum Cause {
 pub(crate) struct Incoming {
     pub packet: Packet,
     pub marked: bool,
+    /// It is data that a switch has trimmed, and its body is that of a probe.
+    pub trimmed: bool,
     pub since: Timestamp,
     pub payload: Vec<u8>,
     /// In the ingress buffer.

@@ -8,6 +8,7 @@ mod delay;
 mod loss;
 mod mechanism;
 mod paths;
+mod reach;
 mod receiver;
 mod requests;
 mod rx_bitmap;

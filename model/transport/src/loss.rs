@@ -38,6 +38,12 @@ impl Loss {
         Self { round_start: now, fastest, slowest, ..Self::default() }
     }
 
+    /// For the report of a trimmed packet. Those behind it on its path will report the same loss, and
+    /// must not be believed about the resend; so the round begins again, with no sweep.
+    pub fn restart_round(&mut self, now: Timestamp) {
+        self.round_start = now;
+    }
+
     /// `needless` says that the packet answered was a resend of a PSN that had arrived.
     pub fn weigh(
         &mut self,

@@ -14,6 +14,8 @@ pub enum Mechanism {
     Limiters,
     /// Giving up a hopeless or silent port for a new one.
     Replacement,
+    /// Falling back from the span to the bitmap when packets are late or overflow it.
+    Reach,
     /// Answering congestion with the window. Without it, the window keeps its first size.
     Window,
 }
@@ -26,6 +28,7 @@ impl Mechanism {
         (Self::Credits, "credits"),
         (Self::Limiters, "limiters"),
         (Self::Replacement, "replacement"),
+        (Self::Reach, "reach"),
         (Self::Window, "window"),
     ];
 }

@@ -1,6 +1,6 @@
 //! Path slots: which UDP source port a packet takes, and how fast each may go.
 //!
-//! Good feedback earns its slot a credit, and slots with credits go first, so traffic follows the
+//! Timely feedback earns its slot a credit, and slots with credits go first, so traffic follows the
 //! feedback. A slot that is worse than the QP's others has its limiter cut, and at last its port replaced.
 
 use plait_wire::{DATA_OVERHEAD, Psn, Ticks, Timestamp};
@@ -184,12 +184,10 @@ impl Paths {
         } else if sample.probe {
             Judgement::default()
         } else {
-            self.judge(settings, now, index, u32::from(answer.feedback.lag) > settings.bitmap / 2, sample)
+            self.judge(settings, now, index, answer, sample)
         };
         // When few ports work, this leads the resends to those that do.
-        if sample.probe {
-            self.reward(index);
-        }
+        self.credits[index] = self.credits_with(index, sample.probe);
         self.trial &= !bit;
         judgement.replaced &= spare && self.off.allows(Mechanism::Replacement);
         if judgement.replaced {
@@ -218,21 +216,24 @@ impl Paths {
         self.to_probe |= self.owed | 1 << self.rover;
     }
 
-    /// A path is `late` when it lags by half the bitmap, which is bad whether or not it is marked.
+    /// Unmarked delay is held against a path only while it may be a queue and not distance.
     fn judge(
         &mut self,
         settings: &Settings,
         now: Timestamp,
         index: usize,
-        late: bool,
+        answer: &Answer,
         sample: &Sample,
     ) -> Judgement {
+        let (late, dither) = (answer.is_late(settings), answer.psn.get() % 8);
         let (Sample { delay, mean, base, marked, .. }, slot) = (*sample, &mut self.slots[index]);
-        let good = !late && (!marked || delay <= mean);
+        // The further behind a path is, the more of its credits it loses. Losing all would empty it.
+        let steps = dither + u32::from(!marked);
+        let good = !late && (delay <= mean + base * steps / 8 || (!marked && mean > base));
         let bad = late || (marked && delay > mean + base / 4);
         // Once a round trip: the packet must have been sent since the last cut.
         let cut = bad && now.since(slot.cut_at) >= sample.age;
-        if good {
+        if good && !bad {
             slot.gap = (slot.gap - slot.gap / 4).max(settings.packet_time);
             slot.strikes = 0;
         } else if cut {
@@ -241,15 +242,12 @@ impl Paths {
             slot.cut_at = now;
         }
         let hopeless = late || slot.strikes == MAX_STRIKES || delay > mean + base + base / 2;
-        if good {
-            self.reward(index);
-        }
+        self.credits[index] = self.credits_with(index, good);
         Judgement { cut, replaced: bad && hopeless }
     }
 
-    fn reward(&mut self, index: usize) {
-        self.credits[index] =
-            (self.credits[index] + u8::from(self.off.allows(Mechanism::Credits))).min(MAX_CREDITS);
+    fn credits_with(&self, index: usize, earned: bool) -> u8 {
+        (self.credits[index] + u8::from(earned && self.off.allows(Mechanism::Credits))).min(MAX_CREDITS)
     }
 
     fn depart(&mut self, index: u8, now: Timestamp) -> Route {

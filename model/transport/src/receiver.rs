@@ -25,14 +25,6 @@ pub struct Arrival {
     pub permitted: bool,
 }
 
-impl Arrival {
-    /// The same packet after a switch has cut off its payload: a marked probe that asks about its own PSN.
-    #[must_use]
-    pub fn trimmed(self) -> Self {
-        Self { link: Some(self.psn), marked: true, write: None, payload: 0, ..self }
-    }
-}
-
 /// What to do about an [`Arrival`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Verdict {
@@ -114,6 +106,23 @@ impl Receiver {
                 (Standing::Missing, _) => Counter::RxRefused,
             }),
         }
+    }
+
+    /// Answers a data packet whose payload a switch has cut off: as a marked probe, and as dropped.
+    /// It has overtaken its path's queue, so its back-link says nothing.
+    pub fn receive_trimmed(&mut self, psn: Psn) -> Verdict {
+        let probe = Arrival {
+            psn,
+            link: None,
+            resend: false,
+            marked: true,
+            write: None,
+            payload: 0,
+            permitted: true,
+        };
+        let verdict = self.receive(&probe);
+        let feedback = Feedback { overflow: true, ..verdict.feedback };
+        Verdict { feedback, counter: Some(Counter::RxTrimmed), ..verdict }
     }
 
     fn admit(&self, write: &Write, arrival: &Arrival) -> Status {

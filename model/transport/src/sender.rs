@@ -4,9 +4,10 @@ use plait_wire::host::{Counter, CounterSet};
 use plait_wire::{Feedback, Psn, Stamp, Status, Ticks, Timestamp};
 
 use crate::delay::Delay;
-use crate::loss::Loss;
+use crate::loss::{Evidence, Loss};
 use crate::mechanism::Off;
-use crate::paths::{Paths, Route};
+use crate::paths::{Judgement, Paths, Route};
+use crate::reach::Reach;
 use crate::requests::Requests;
 use crate::scoreboard::Scoreboard;
 use crate::timers::Timers;
@@ -24,6 +25,13 @@ pub struct Answer {
     pub lost: Option<Psn>,
     /// The rest.
     pub feedback: Feedback,
+}
+
+impl Answer {
+    /// The packet lagged by half the bitmap, which is bad whether or not it was marked.
+    pub(crate) fn is_late(&self, settings: &Settings) -> bool {
+        u32::from(self.feedback.lag) > settings.bitmap / 2
+    }
 }
 
 /// The packet at [`Sender::cursor`], which is the next to be sent for the first time.
@@ -113,6 +121,7 @@ pub struct Sender {
     requests: Requests,
     delay: Delay,
     loss: Loss,
+    reach: Reach,
     window: Window,
     paths: Paths,
     timers: Timers,
@@ -132,6 +141,7 @@ impl Sender {
             requests: Requests::new(first.first_entry()),
             delay: Delay::new(&settings),
             loss: Loss::new(&settings, now),
+            reach: Reach::new(&settings),
             window: Window::new(&settings),
             paths: Paths::new(&settings, slots),
             timers: Timers::default(),
@@ -236,17 +246,16 @@ impl Sender {
             return Some(self.send_probe(now, slot));
         }
         let (lost, flying) = (self.scoreboard.first_lost(), self.scoreboard.flying());
-        let admitted = self.window.admits(flying);
+        let (psn, admitted) = (lost.unwrap_or(self.scoreboard.next()), self.window.admits(flying));
         let wait = match self.paths.data_slot(lost.is_some()) {
             _ if lost.is_none() && self.cursor.entry == self.tail => return None,
             _ if self.timers.waiting_for_receiver() => Counter::WaitRnr,
             _ if self.timers.paused() || !admitted => Counter::WaitWindow,
-            _ if lost.is_none() && self.scoreboard.outstanding() >= self.settings.span => Counter::WaitSpan,
+            _ if !self.reach.covers(psn.ahead_of(self.scoreboard.cumulative())) => Counter::WaitSpan,
             _ if lost.is_none() && offer.is_none() => Counter::WaitFetch,
             None => Counter::WaitLimiter,
             Some(slot) => {
                 counters.insert(if lost.is_some() { Counter::TxResends } else { Counter::TxData });
-                let psn = lost.unwrap_or(self.scoreboard.next());
                 let transmit = self.send_data(now, slot, psn, offer.filter(|_| lost.is_none()));
                 counters.insert_if(lost.is_some() && self.window.resent(&self.settings), Counter::WindowCuts);
                 return Some(transmit);
@@ -305,7 +314,14 @@ impl Sender {
         }
         let smoothed = self.delay.smoothed();
         let sample = self.delay.measure(settings, now, stamp, feedback.size, feedback.marked);
-        let evidence = self.loss.weigh(settings, now, &sample, smoothed, feedback.duplicate && stamp.resend);
+        // A trimmed packet has jumped the queues, so its time says nothing about its path or about others.
+        let trimmed = sample.probe && feedback.overflow;
+        let evidence = if trimmed {
+            self.loss.restart_round(now);
+            Evidence::default()
+        } else {
+            self.loss.weigh(settings, now, &sample, smoothed, feedback.duplicate && stamp.resend)
+        };
         let refused = feedback.status != Status::Ok && self.scoreboard.is_outstanding(psn);
         let oldest = psn.ahead_of(cumulative) == advance;
 
@@ -321,7 +337,11 @@ impl Sender {
         counters.insert_if(by_link, Counter::LinkLosses);
         counters.insert_if(by_sweep, Counter::SweepLosses);
 
-        let judgement = self.paths.answer(settings, now, answer, &sample);
+        if !sample.probe && self.off.allows(Mechanism::Reach) {
+            self.reach.answer(settings, feedback.overflow || answer.is_late(settings));
+        }
+        let judgement =
+            if trimmed { Judgement::default() } else { self.paths.answer(settings, now, answer, &sample) };
         let dead_paths = evidence.round_over && self.paths.end_round();
         counters.insert_if(judgement.cut, Counter::LimiterCuts);
         counters.insert_if(judgement.replaced || dead_paths, Counter::PathChanges);

@@ -28,7 +28,7 @@ pub struct Settings {
     pub base_rtt: Ticks,
     /// The time that a full packet takes at line rate.
     pub packet_time: Ticks,
-    /// The window in full packets, at the start and while paths are congested.
+    /// The window in full packets, at the start and while some paths are congested.
     pub window: u32,
     /// How long the cumulative PSN may stand still before everything is sent again.
     pub timeout: Ticks,
@@ -58,7 +58,7 @@ impl Settings {
             span: 256,
             base_rtt: base_rtt.min(MAX_RTT),
             packet_time: (packet_ps / tick_ps).clamp(1, 0xfff) as Ticks,
-            window: (bdp + bdp / 4).clamp(1, MAX_SPAN.into()) as u32,
+            window: (bdp * 13 / 8).clamp(1, MAX_SPAN.into()) as u32,
             timeout: (32 * loop_time).clamp(1000 * u64::from(MICROSECOND), (1 << 22) - 1) as Ticks,
             retry_limit: 7,
             rnr_delay: 20 * MICROSECOND,

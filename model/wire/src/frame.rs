@@ -19,6 +19,8 @@ const DEFAULT_PARTITION: u16 = 0xffff;
 const ACK_REQUEST: u8 = 0x80;
 const TTL: u8 = 64;
 const MIN_FRAME: usize = offset::AFTER_BTH + icrc::LEN;
+/// The least that trimming may leave: the headers of a plain WRITE.
+const TRIMMED_FRAME: usize = 82;
 
 /// Where fields start, from the first byte of the frame.
 pub(crate) mod offset {
@@ -127,6 +129,27 @@ impl<'a> RoceFrame<'a> {
     /// Checks a frame given without its FCS. Bytes after the IP packet are Ethernet padding.
     /// With `local`, frames for other NICs are refused as foreign.
     pub fn check(frame: &'a [u8], local: Option<Address>) -> Result<Self, FrameError> {
+        let whole = Self::unwrap(frame, local)?;
+        let end = whole.bytes.len();
+        if end < MIN_FRAME || !(end - offset::IP).is_multiple_of(4) || whole.udp_end() != end {
+            return Err(FrameError::Malformed);
+        }
+        let (bytes, stored) = whole.bytes.split_at(end - icrc::LEN);
+        if icrc::compute(bytes).to_le_bytes() != stored {
+            return Err(FrameError::BadIcrc);
+        }
+        Ok(Self { bytes })
+    }
+
+    /// The start of a frame that a switch has trimmed: its IP length is cut and its UDP length is not.
+    /// It has lost its ICRC, so only the FCS vouches for it.
+    pub(crate) fn trimmed(frame: &'a [u8], local: Option<Address>) -> Option<Self> {
+        let rest = Self::unwrap(frame, local).ok()?;
+        (rest.bytes.len() >= TRIMMED_FRAME && rest.bytes.len() < rest.udp_end()).then_some(rest)
+    }
+
+    /// The frame up to the end of its IP packet, if that is RoCEv2 and all there.
+    fn unwrap(frame: &'a [u8], local: Option<Address>) -> Result<Self, FrameError> {
         if frame.len() < MIN_FRAME {
             return Err(FrameError::Truncated);
         }
@@ -142,22 +165,12 @@ impl<'a> RoceFrame<'a> {
         if frame.len() > MAX_FRAME {
             return Err(FrameError::Oversized);
         }
-        let ip_length = usize::from(field(offset::IP_LENGTH));
-        let end = offset::IP + ip_length;
-        if end > frame.len() {
-            return Err(FrameError::Truncated);
-        }
-        if end < MIN_FRAME
-            || ip_length % 4 != 0
-            || usize::from(field(offset::UDP_LENGTH)) != end - offset::UDP
-        {
-            return Err(FrameError::Malformed);
-        }
-        let (bytes, stored) = frame[..end].split_at(end - icrc::LEN);
-        if icrc::compute(bytes).to_le_bytes() != stored {
-            return Err(FrameError::BadIcrc);
-        }
-        Ok(Self { bytes })
+        let end = offset::IP + usize::from(field(offset::IP_LENGTH));
+        frame.get(..end).map(|bytes| Self { bytes }).ok_or(FrameError::Truncated)
+    }
+
+    fn udp_end(&self) -> usize {
+        offset::UDP + get(self.bytes, offset::UDP_LENGTH, 2) as usize
     }
 
     /// The addresses, class and mark.
@@ -260,6 +273,15 @@ pub fn mark_congestion(frame: &mut [u8]) {
     let is_ipv4 = frame.len() >= offset::UDP && get(frame, offset::ETHERTYPE, 2) == ETHERTYPE_IPV4.into();
     if is_ipv4 && frame[offset::TOS] & 3 != Ecn::NotCapable as u8 {
         frame[offset::TOS] |= Ecn::Congested as u8;
+        write_ip_checksum(frame);
+    }
+}
+
+/// Does what a trimming switch does to a data frame that it has no room for.
+pub fn trim(frame: &mut Vec<u8>) {
+    if frame.len() > TRIMMED_FRAME {
+        frame.truncate(TRIMMED_FRAME);
+        put(frame, offset::IP_LENGTH, 2, (TRIMMED_FRAME - offset::IP) as u16);
         write_ip_checksum(frame);
     }
 }

@@ -13,7 +13,9 @@ mod psn;
 mod status;
 mod time;
 
-pub use frame::{Address, Ecn, Envelope, FrameError, LINE_OVERHEAD, MAX_FRAME, RoceFrame, mark_congestion};
+pub use frame::{
+    Address, Ecn, Envelope, FrameError, LINE_OVERHEAD, MAX_FRAME, RoceFrame, mark_congestion, trim,
+};
 pub use packet::{
     Body, DATA_OVERHEAD, Feedback, IMMEDIATE_OVERHEAD, Immediate, MAX_MESSAGE, Mtu, Packet, QpId, SizeClass,
     Stamp, Write, opcode,

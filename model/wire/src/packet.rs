@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::frame::{self, Bth, get, put};
-use crate::{Envelope, FrameError, LINE_OVERHEAD, Psn, RoceFrame, Status, Ticks, Timestamp, icrc};
+use crate::{Address, Envelope, FrameError, LINE_OVERHEAD, Psn, RoceFrame, Status, Ticks, Timestamp, icrc};
 
 /// BTH opcodes, from the manufacturer-specific range.
 pub mod opcode {
@@ -212,7 +212,8 @@ pub struct Feedback {
     pub marked: bool,
     /// The PSN had been placed before.
     pub duplicate: bool,
-    /// The PSN was beyond the bitmap, and the packet was dropped.
+    /// The packet was dropped: its PSN was beyond the bitmap or, if its size is that of a probe, a switch
+    /// had trimmed it.
     pub overflow: bool,
     /// The packet's size.
     pub size: SizeClass,
@@ -262,6 +263,19 @@ impl Packet {
             opcode::FEEDBACK => Body::Feedback(Feedback::parse(header)?),
             _ => Body::Write(Write::parse(header)),
         };
+        Ok((Self::with_body(frame, header, body), payload))
+    }
+
+    /// Reads a data packet that a switch has trimmed, as a probe with no back-link. Such a frame fails
+    /// [`RoceFrame::check`] as malformed.
+    pub fn parse_trimmed(frame: &[u8], local: Option<Address>) -> Option<Self> {
+        let frame = RoceFrame::trimmed(frame, local)?;
+        let is_data = matches!(frame.opcode(), opcode::WRITE | opcode::WRITE_IMMEDIATE);
+        let header = frame.contents().ok().filter(|_| is_data)?;
+        Some(Self { link: None, ..Self::with_body(&frame, header, Body::Probe) })
+    }
+
+    fn with_body(frame: &RoceFrame<'_>, header: &[u8], body: Body) -> Self {
         let flags = header[at::FLAGS];
         let stamp = Stamp {
             slot: flags & flag::SLOT,
@@ -272,9 +286,7 @@ impl Packet {
         };
         let distance = get(header, at::LINK, 2) as i16;
         let link = (flags & flag::LINK != 0).then(|| frame.psn() - distance as u32);
-        let packet =
-            Self { qp: QpId(frame.qp()), epoch: header[at::EPOCH], psn: frame.psn(), stamp, link, body };
-        Ok((packet, payload))
+        Self { qp: QpId(frame.qp()), epoch: header[at::EPOCH], psn: frame.psn(), stamp, link, body }
     }
 
     /// Builds the frame, from the destination MAC to the ICRC.

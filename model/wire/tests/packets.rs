@@ -2,7 +2,7 @@
 
 use plait_wire::{
     Address, Body, DATA_OVERHEAD, Ecn, Envelope, Feedback, FrameError, Immediate, LINE_OVERHEAD, MAX_FRAME,
-    Packet, Psn, QpId, RoceFrame, SizeClass, Stamp, Status, Timestamp, Write, icrc, mark_congestion,
+    Packet, Psn, QpId, RoceFrame, SizeClass, Stamp, Status, Timestamp, Write, icrc, mark_congestion, trim,
 };
 use proptest::prelude::*;
 use proptest::{collection, option, sample};
@@ -133,6 +133,18 @@ proptest! {
         let ecn = if sent.envelope.ecn == Ecn::NotCapable { Ecn::NotCapable } else { Ecn::Congested };
         prop_assert_eq!(RoceFrame::check(&frame, None)?.envelope(), Envelope { ecn, ..sent.envelope });
         prop_assert!(has_valid_ip_checksum(&frame));
+    }
+
+    #[test]
+    fn trimmed_data_is_a_sound_ip_packet_that_names_its_psn_and_nothing_else_passes_for_one(sent in sent()) {
+        let (mut frame, local) = (sent.frame(), Some(sent.envelope.destination));
+        prop_assert_eq!(Packet::parse_trimmed(&frame, local), None);
+        trim(&mut frame);
+        prop_assert!(frame.len() == 82 && has_valid_ip_checksum(&frame));
+        prop_assert_eq!(parse(&frame), Err(FrameError::Malformed));
+        let probe = Packet { link: None, body: Body::Probe, ..sent.packet };
+        let is_data = matches!(sent.packet.body, Body::Write(_));
+        prop_assert_eq!(Packet::parse_trimmed(&frame, local), is_data.then_some(probe));
     }
 
     #[test]

@@ -5,15 +5,9 @@ use std::ops::Range;
 
 use plait_driver::{Endpoint, Request};
 use plait_fabric::sim::Terms;
-use plait_wire::{Address, Body, Ecn, Envelope, Packet, Write, mark_congestion};
+use plait_wire::{Address, Body, Ecn, Envelope, Packet, Write};
 
 use crate::oracle::pattern;
-
-/// A trimmed frame keeps this much: all the headers of a plain WRITE.
-const TRIMMED_LEN: usize = 82;
-/// Where the IP header starts, and its total length.
-const IP: usize = 14;
-const IP_LENGTH: Range<usize> = 16..18;
 
 /// A host's addresses: locally administered, and from the range kept for benchmarks.
 pub(super) fn address(host: u32) -> Address {
@@ -59,35 +53,5 @@ impl Connection {
         let (source, destination) = (self.ends[1 - to].address, self.ends[to].address);
         let ecn = [Ecn::NotCapable, Ecn::Capable][to];
         packet.to_frame(&Envelope { source, destination, dscp: 0, ecn }, &payload)
-    }
-}
-
-/// Does what a switch does to a data frame that it trims. The UDP length still tells how long it was.
-pub(super) fn trim(frame: &mut Vec<u8>) {
-    frame.truncate(TRIMMED_LEN);
-    frame[IP_LENGTH].copy_from_slice(&((TRIMMED_LEN - IP) as u16).to_be_bytes());
-    mark_congestion(frame);
-}
-
-#[cfg(test)]
-mod tests {
-    use plait_wire::{Psn, QpId, Stamp};
-
-    use super::*;
-
-    #[test]
-    fn a_trimmed_frame_is_a_sound_marked_ip_packet_with_its_old_udp_length() {
-        let body = Body::Write(Write::default());
-        let packet =
-            Packet { qp: QpId(1), epoch: 2, psn: Psn::new(3), stamp: Stamp::default(), link: None, body };
-        let envelope =
-            Envelope { source: address(0), destination: address(99_999), dscp: 0, ecn: Ecn::Capable };
-        let whole = packet.to_frame(&envelope, &[7; 1024]);
-        let mut frame = whole.clone();
-        trim(&mut frame);
-        assert_eq!((frame.len(), &frame[34..]), (packet.header_len(), &whole[34..82]));
-        assert_eq!((frame[15] & 3, &frame[IP_LENGTH]), (Ecn::Congested as u8, &[0, 68][..]));
-        let sum: u32 = frame[IP..34].chunks(2).map(|pair| u32::from(pair[0]) << 8 | u32::from(pair[1])).sum();
-        assert_eq!(sum % 0xffff, 0);
     }
 }

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use plait_fabric::Time;
 use plait_fabric::sim::{Happening, Hybrid};
-use plait_wire::{Address, Body, FrameError, Packet, QpId, RoceFrame, mark_congestion};
+use plait_wire::{Address, Body, FrameError, Packet, QpId, RoceFrame, mark_congestion, trim};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
-use super::connection::{Connection, trim};
+use super::connection::Connection;
 use crate::failure::require;
 use crate::nic::Nic;
 use crate::oracle::Ledger;

@@ -18,6 +18,7 @@ const MOST_ROWS: usize = MAX_FRAME / BEAT_BYTES - 1;
 struct Parsed {
     packet: Packet,
     marked: bool,
+    trimmed: bool,
     payload: Vec<u8>,
 }
 
@@ -72,7 +73,7 @@ impl Parser {
     ) {
         let Some(result) = self.checking.take(now.cycle) else { return };
         counts.insert(Counter::RxFrames);
-        let Parsed { packet, marked, payload } = match result {
+        let Parsed { packet, marked, trimmed, payload } = match result {
             Ok(parsed) => parsed,
             Err(reason) => return counts.insert(reason),
         };
@@ -90,19 +91,23 @@ impl Parser {
                     (packet.header_len() + payload.len() - 1) / BEAT_BYTES
                 };
                 self.ingress.claim(now.cycle, rows);
-                arrivals.push(now.cycle, Incoming { packet, marked, since: now.clock, payload, rows });
+                arrivals
+                    .push(now.cycle, Incoming { packet, marked, trimmed, since: now.clock, payload, rows });
             }
             _ => counts.insert(Counter::RxOverruns),
         }
     }
 
     fn parse(&self) -> Result<Parsed, Counter> {
-        let frame = RoceFrame::check(&self.frame, Some(self.local)).map_err(counter_for)?;
-        let (packet, payload) = Packet::parse(&frame).map_err(counter_for)?;
-        if packet.qp.index() >= self.qps {
-            return Err(Counter::RxNoSuchQp);
-        }
-        Ok(Parsed { packet, marked: frame.envelope().ecn == Ecn::Congested, payload: payload.to_vec() })
+        let parsed = if let Some(packet) = Packet::parse_trimmed(&self.frame, Some(self.local)) {
+            Parsed { packet, marked: true, trimmed: true, payload: Vec::new() }
+        } else {
+            let frame = RoceFrame::check(&self.frame, Some(self.local)).map_err(counter_for)?;
+            let (packet, payload) = Packet::parse(&frame).map_err(counter_for)?;
+            let marked = frame.envelope().ecn == Ecn::Congested;
+            Parsed { packet, marked, trimmed: false, payload: payload.to_vec() }
+        };
+        if parsed.packet.qp.index() < self.qps { Ok(parsed) } else { Err(Counter::RxNoSuchQp) }
     }
 }
 

@@ -89,8 +89,14 @@ impl Responder {
     }
 
     fn judge(&mut self, incoming: Incoming, regions: &Regions) -> (Placement, Option<Counter>) {
-        let Incoming { packet: Packet { qp, epoch, psn, stamp, link, body }, marked, since, payload, rows } =
-            incoming;
+        let Incoming {
+            packet: Packet { qp, epoch, psn, stamp, link, body },
+            marked,
+            trimmed,
+            since,
+            payload,
+            rows,
+        } = incoming;
         let mut placement =
             Placement { rows, sequel: Sequel { qp, psn, ..Sequel::default() }, ..Placement::default() };
         let Some(state) =
@@ -104,15 +110,9 @@ impl Responder {
             regions.translate(write.key, write.address, write.length, |access| access.remote_write)
         });
         let (resend, permitted) = (stamp.resend, start.is_some());
-        let verdict = state.receiver.receive(&Arrival {
-            psn,
-            link,
-            resend,
-            marked,
-            write,
-            payload: payload.len() as u32,
-            permitted,
-        });
+        let arrival = Arrival { psn, link, resend, marked, write, payload: payload.len() as u32, permitted };
+        let verdict =
+            if trimmed { state.receiver.receive_trimmed(psn) } else { state.receiver.receive(&arrival) };
 
         if let Some(write) = write.filter(|_| verdict.place) {
             placement.address = start.unwrap_or(0).wrapping_add(write.offset.into());

@@ -163,10 +163,14 @@ impl Transport for Plait {
         let write = if let Body::Write(write) = body { Some(write) } else { None };
         let payload = write.map_or(0, |write| self.messages.payload(&write));
         let arrival = Arrival { psn, link, resend: stamp.resend, marked, write, payload, permitted: true };
-        let verdict = self.receiver.receive(&if incoming.trimmed { arrival.trimmed() } else { arrival });
+        let verdict = if incoming.trimmed {
+            self.receiver.receive_trimmed(psn)
+        } else {
+            self.receiver.receive(&arrival)
+        };
         if verdict.place {
             context.place();
-        } else if verdict.feedback.overflow {
+        } else if verdict.counter == Some(Counter::RxBitmapOverflows) {
             context.count_overflow();
         }
         if let Some(Completed { end, .. }) = verdict.completed {

@@ -93,6 +93,8 @@ counters! {
     Completions,
     /// DMA writes that failed.
     DmaWriteErrors,
+    /// Data packets that came without their payload, which a switch had trimmed.
+    RxTrimmed,
 }
 
 impl Counter {

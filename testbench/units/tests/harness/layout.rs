@@ -71,11 +71,27 @@ pub fn answer(epoch: u8, answer: Answer) -> Fields {
 
 /// A data packet, or with no `write` a probe.
 pub fn arrival(epoch: u8, label: Fields, marked: bool, write: Option<Write>, payload: u32) -> Fields {
+    arrival_of(epoch, label, [marked, false], write, payload)
+}
+
+/// `arrival_t` for a packet that a switch has trimmed.
+pub fn trimmed(epoch: u8, psn: Psn, stamp: Stamp) -> Fields {
+    arrival_of(epoch, label(psn, stamp, None), [true; 2], None, 0)
+}
+
+fn arrival_of(
+    epoch: u8,
+    label: Fields,
+    [marked, trimmed]: [bool; 2],
+    write: Option<Write>,
+    payload: u32,
+) -> Fields {
     fields()
         .with("epoch", 8, epoch)
         .and(label)
         .with("marked", 1, marked)
         .with("probe", 1, write.is_none())
+        .with("trimmed", 1, trimmed)
         .with("has immediate", 1, write.is_some_and(|write| write.immediate.is_some()))
         .and(self::write(write.unwrap_or_default()).only_if(write.is_some()))
         .with("payload", 13, payload)

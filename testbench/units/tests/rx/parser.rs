@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 
 use plait_transport::Answer;
 use plait_wire::host::{Counter, CounterSet};
-use plait_wire::{Address, Body, Ecn, Envelope, FrameError, MAX_FRAME, Packet, RoceFrame, icrc};
+use plait_wire::{Address, Body, Ecn, Envelope, FrameError, MAX_FRAME, Packet, RoceFrame, icrc, trim};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -29,6 +29,8 @@ enum Harm {
     Resize(usize),
     /// To this many bytes, with lengths and an ICRC to match.
     Reshape(usize),
+    /// As a switch does, and then to a bit in the headers.
+    Trim(Option<usize>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +60,7 @@ fn harm() -> impl Strategy<Value = Harm> {
         8 => (0..8 * 82usize).prop_map(Harm::Rewrite),
         2 => (-8..70isize).prop_map(Harm::Stretch),
         2 => size().prop_map(Harm::Resize),
+        3 => proptest::option::of(0..8 * 82usize).prop_map(Harm::Trim),
         4 => size().prop_map(|bytes| Harm::Reshape(bytes.max(58))),
     ]
 }
@@ -72,6 +75,10 @@ fn frame(unit: &mut Unit, local: Address, Sent { packet, payload, ecn, harm }: S
         Harm::Rewrite(bit) => bytes[bit / 8] ^= 1 << (bit % 8),
         Harm::Stretch(more) => bytes.resize(length.saturating_add_signed(more), 0xa5),
         Harm::Resize(length) => bytes.resize(length, 0xa5),
+        Harm::Trim(bit) => {
+            trim(&mut bytes);
+            bit.into_iter().for_each(|bit| bytes[bit / 8] ^= 1 << (bit % 8));
+        }
         Harm::Reshape(length) => {
             bytes.resize(length, 0xa5);
             bytes[16..18].copy_from_slice(&(length as u16 - 14).to_be_bytes());
@@ -85,8 +92,8 @@ fn frame(unit: &mut Unit, local: Address, Sent { packet, payload, ecn, harm }: S
     Frame { bytes, flagged: matches!(harm, Harm::Flagged) }
 }
 
-/// The packet, its mark and the length of its payload, or why it is dropped.
-fn judge(frame: &Frame, local: Address) -> Result<(Packet, bool, usize), Counter> {
+/// The packet, its mark unless it was trimmed, and the length of its payload; or why it is dropped.
+fn judge(frame: &Frame, local: Address) -> Result<(Packet, Option<bool>, usize), Counter> {
     let counter = |error| match error {
         FrameError::Truncated => Counter::RxTruncated,
         FrameError::Foreign => Counter::RxForeign,
@@ -97,10 +104,13 @@ fn judge(frame: &Frame, local: Address) -> Result<(Packet, bool, usize), Counter
     if frame.flagged {
         return Err(Counter::RxMacErrors);
     }
+    if let Some(packet) = Packet::parse_trimmed(&frame.bytes, Some(local)) {
+        return (packet.qp.0 < QPS).then_some((packet, None, 0)).ok_or(Counter::RxNoSuchQp);
+    }
     let checked = RoceFrame::check(&frame.bytes, Some(local)).map_err(counter)?;
     let (packet, payload) = Packet::parse(&checked).map_err(counter)?;
     let marked = checked.envelope().ecn == Ecn::Congested;
-    (packet.qp.0 < QPS).then_some((packet, marked, payload.len())).ok_or(Counter::RxNoSuchQp)
+    (packet.qp.0 < QPS).then_some((packet, Some(marked), payload.len())).ok_or(Counter::RxNoSuchQp)
 }
 
 struct Bench {
@@ -157,7 +167,13 @@ impl Bench {
     }
 }
 
-fn expect_item(unit: &mut Unit, packet: Packet, marked: bool, payload: usize, rows: usize) -> Outcome {
+fn expect_item(
+    unit: &mut Unit,
+    packet: Packet,
+    marked: Option<bool>,
+    payload: usize,
+    rows: usize,
+) -> Outcome {
     let Packet { qp, epoch, psn, stamp, link, body } = packet;
     let (item, now) = (fields().with("qp", 13, qp.0), unit.cycle());
     let write = match body {
@@ -168,7 +184,12 @@ fn expect_item(unit: &mut Unit, packet: Packet, marked: bool, payload: usize, ro
         Body::Write(write) => Some(write),
         Body::Probe => None,
     };
-    let arrival = layout::arrival(epoch, layout::label(psn, stamp, link), marked, write, payload as u32);
+    let arrival = match marked {
+        Some(marked) => {
+            layout::arrival(epoch, layout::label(psn, stamp, link), marked, write, payload as u32)
+        }
+        None => layout::trimmed(epoch, psn, stamp),
+    };
     let item = item.and(arrival).with("since", 24, now).with("rows", 7, rows as u64);
     unit.expect_fields("arrival_item_o", &item.ignoring("reserved"))
 }

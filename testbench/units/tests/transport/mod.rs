@@ -6,6 +6,7 @@ mod delay;
 mod limiters;
 mod loss;
 mod paths;
+mod reach;
 mod receiver;
 mod requests;
 mod rx_bitmap;

@@ -25,9 +25,16 @@ fn data() -> impl Strategy<Value = Data> {
 
 fn packet() -> impl Strategy<Value = Action> {
     let epoch = prop_oneof![9 => Just(0), 1 => (0..8).prop_map(|bit| 1u8 << bit)];
-    (-1..4, option::of(-2..3i16), epoch, any::<[bool; 2]>(), weighted(0.2), option::weighted(0.9, data()))
-        .prop_map(|(ahead, link, epoch, [resend, marked], forbidden, data)| Action::Packets {
-            first: Shape { ahead, link, epoch, resend, marked, forbidden, data },
+    (
+        -1..4,
+        option::of(-2..3i16),
+        epoch,
+        any::<[bool; 2]>(),
+        [weighted(0.2), weighted(0.1)],
+        option::weighted(0.9, data()),
+    )
+        .prop_map(|(ahead, link, epoch, [resend, marked], [forbidden, trimmed], data)| Action::Packets {
+            first: Shape { ahead, link, epoch, resend, marked, forbidden, trimmed, data },
             count: 1,
             stride: 0,
         })
@@ -40,7 +47,7 @@ fn post() -> impl Strategy<Value = Action> {
 #[test]
 fn packet_is_placed_only_if_it_fits_is_permitted_and_has_its_entry() {
     let mix = |_: Build| prop_oneof![6 => packet(), 1 => post()];
-    agrees(any_settings, mix, &[RxPlaced, RxRefused, RxNotReady, RxDuplicates, RxStale]);
+    agrees(any_settings, mix, &[RxPlaced, RxRefused, RxNotReady, RxDuplicates, RxStale, RxTrimmed]);
 }
 
 #[test]

@@ -17,13 +17,14 @@ pub struct Path {
     /// Of a packet, and again of its feedback.
     pub loss: u32,
     pub marks: u32,
+    pub trims: u32,
     pub copies: u32,
     pub not_ready: u32,
 }
 
 impl Path {
     pub const IDLE: Self =
-        Self { transit: 100, jitter: 0, held: 0, loss: 0, marks: 0, copies: 0, not_ready: 0 };
+        Self { transit: 100, jitter: 0, held: 0, loss: 0, marks: 0, trims: 0, copies: 0, not_ready: 0 };
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -94,8 +95,12 @@ impl Network {
         let immediate = self.chance(path.not_ready).then(Immediate::default);
         let write = position.map(|_| Write { length: payload, immediate, ..Write::default() });
         let (resend, marked) = (stamp.resend, self.chance(path.marks));
-        let verdict =
-            self.peer.receive(&Arrival { psn, link, resend, marked, write, payload, permitted: true });
+        let verdict = match write.is_some() && self.chance(path.trims) {
+            true => self.peer.receive_trimmed(psn),
+            false => {
+                self.peer.receive(&Arrival { psn, link, resend, marked, write, payload, permitted: true })
+            }
+        };
         self.peer_cumulative = verdict.feedback.cumulative;
         (!self.chance(path.loss)).then_some(Answer {
             psn,

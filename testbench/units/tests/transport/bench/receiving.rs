@@ -40,6 +40,8 @@ pub struct Shape {
     pub resend: bool,
     pub marked: bool,
     pub forbidden: bool,
+    /// A switch has trimmed it, and only its PSN and epoch count.
+    pub trimmed: bool,
     /// `None` for a probe.
     pub data: Option<Data>,
 }
@@ -133,7 +135,9 @@ impl Oracle {
     fn packet(&mut self, psn: Psn, shape: Shape) {
         let arrival = self.arrival(psn, shape);
         let receiver = self.receiver.as_mut().filter(|_| !self.flushed && shape.epoch == 0);
-        let verdict = receiver.map(|receiver| receiver.receive(&arrival));
+        let verdict = receiver.map(|receiver| {
+            if shape.trimmed { receiver.receive_trimmed(psn) } else { receiver.receive(&arrival) }
+        });
         let completed = verdict.and_then(|verdict| verdict.completed);
         let counter = verdict.map_or(Some(Counter::RxStale), |verdict| verdict.counter);
         let counters = counter.map(CounterSet::from).unwrap_or_default();
@@ -144,9 +148,13 @@ impl Oracle {
         let label = layout::label(psn, Stamp { resend, ..Stamp::default() }, link);
         let epoch = self.connection.epoch.wrapping_add(shape.epoch);
         let entry = write.and_then(|write| write.immediate).map(|immediate| immediate.entry);
+        let fields_of_arrival = match shape.trimmed {
+            true => layout::trimmed(epoch, psn, Stamp::default()),
+            false => layout::arrival(epoch, label, marked, write, payload),
+        };
         self.passages.push(Passage {
             cause: Box::new(arrival),
-            event: self.event(Kind::Packet).and(layout::arrival(epoch, label, marked, write, payload)),
+            event: self.event(Kind::Packet).and(fields_of_arrival),
             settings: None,
             inputs: vec![("s2_permitted_i", fields().with("permitted", 1, permitted))],
             outputs: vec![("s7_verdict_o", self.verdict(verdict, entry, completed, counters))],
