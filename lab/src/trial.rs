@@ -49,8 +49,7 @@ impl Trial {
     /// Runs to the end or to the time limit. `watch` is called after each [`STEP`](Self::STEP) in which
     /// something happened, counting from the first flow's start, and cannot change the results.
     pub fn run(&mut self, mut watch: impl FnMut(&Self)) -> Summary {
-        // The order of events within a nanosecond would depend on a limit that falls inside it.
-        let origin = Time::from_ns(self.first_start.0.div_ceil(1000));
+        let origin = self.first_start.next_edge();
         let limit = origin + self.settings.until.unwrap_or(HORIZON);
         let mut next = Some(origin);
         while let Some(event) = next.filter(|_| self.now < limit) {

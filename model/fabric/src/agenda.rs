@@ -1,17 +1,18 @@
-//! Events in the order of their times: a timing wheel with one bucket for each nanosecond.
+//! Events in the order of their times: a timing wheel with one bucket for each cycle of 4 ns.
 
 use std::collections::BTreeMap;
 
 use crate::Time;
+use crate::switching::foresight::warm;
 
 /// Picoseconds in a bucket.
-const GRAIN: u64 = 1000;
+const GRAIN: u64 = Time::CYCLE.0;
 /// Buckets on the wheel. A frame's next hop is nearly always due within this many.
-const BUCKETS: usize = 4096;
+const BUCKETS: usize = 2048;
 /// A bucket's storage is kept for the next if it is no larger than this, or was a quarter full.
 const SMALL: usize = 64;
 
-/// A queue of future events. Times are exact, but events due in the same nanosecond come out in the order
+/// A queue of future events. Times are exact, but events due in the same cycle come out in the order
 /// in which they went in. That spares all sorting.
 #[derive(Debug)]
 pub(crate) struct Agenda<E> {
@@ -44,7 +45,7 @@ impl<E: Copy> Agenda<E> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, at: Time, event: E) {
         let bucket = at.0.div_ceil(GRAIN);
         if bucket.wrapping_sub(self.cursor + 1) < BUCKETS as u64 - 1 {
@@ -64,13 +65,27 @@ impl<E: Copy> Agenda<E> {
         })
     }
 
-    /// The end of the nanosecond that it has reached.
+    /// The end of the cycle that it has reached.
     pub fn reached(&self) -> Time {
         Time(self.cursor * GRAIN)
     }
 
-    /// The next event that is due by `until`.
+    /// How many events the present cycle has.
     #[inline]
+    pub fn crowd(&self) -> usize {
+        self.present.len()
+    }
+
+    /// The event that is likely to come out after this many others.
+    #[inline(always)]
+    pub fn ahead(&self, others: usize) -> Option<&E> {
+        let index = self.taken + others;
+        let following = || self.wheel[(self.cursor + 1) as usize % BUCKETS].get(index - self.present.len());
+        self.present.get(index).or_else(following).map(|(_, event)| event)
+    }
+
+    /// The next event that is due by `until`.
+    #[inline(always)]
     pub fn pop(&mut self, until: Time) -> Option<(Time, E)> {
         if self.present.get(self.taken).is_none_or(|&(at, _)| at > until) {
             self.bring_forward(until)?;
@@ -109,9 +124,10 @@ impl<E: Copy> Agenda<E> {
             self.spare.push(used);
         }
         self.taken = 0;
+        (0..4).for_each(|line| warm(&self.wheel[(index + 2) % BUCKETS], 2 * line));
     }
 
-    #[inline]
+    #[inline(always)]
     fn bucket(&mut self, bucket: u64) -> &mut Vec<(Time, E)> {
         let index = bucket as usize % BUCKETS;
         if self.wheel[index].is_empty() {
@@ -152,11 +168,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn events_come_out_by_nanosecond_and_then_by_arrival() {
+    fn events_come_out_by_cycle_and_then_by_arrival() {
         let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(1);
         let (mut agenda, mut expected, mut now) = (Agenda::new(), BTreeMap::new(), 0);
         for number in 0..50_000 {
-            let reach = [3, 200, 4_100, 100_000][rng.random_range(0..4)] * GRAIN;
+            let reach = [3, 200, 2_100, 100_000][rng.random_range(0..4)] * GRAIN;
             let at = Time(now + rng.random_range(0..reach));
             agenda.push(at, number);
             expected.insert((at.0.div_ceil(GRAIN), number), at);
@@ -172,7 +188,7 @@ mod tests {
     }
 
     #[test]
-    fn limit_inside_a_nanosecond_is_kept() {
+    fn limit_inside_a_cycle_is_kept() {
         let mut agenda = Agenda::new();
         agenda.push(Time(5_900), 'b');
         agenda.push(Time(5_100), 'a');

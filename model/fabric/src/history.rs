@@ -18,14 +18,14 @@ pub struct Sample {
 /// Samples of a run that starts at time zero. As the run doubles in length, so does their stride.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct History {
-    /// A whole number of nanoseconds, since stopping inside one would change the order of its events.
+    /// A whole number of cycles, since stopping inside one would change the order of its events.
     stride: Time,
     samples: Vec<(Time, Sample)>,
 }
 
 impl Default for History {
     fn default() -> Self {
-        Self { stride: Time::from_ns(125), samples: vec![Default::default()] }
+        Self { stride: Time::from_ns(100), samples: vec![Default::default()] }
     }
 }
 

@@ -74,7 +74,7 @@ impl<C: Clone> Network<C> {
 
     /// Runs to the next delivery, or to `until` if that comes first.
     pub fn next_delivery(&mut self, until: Time) -> Option<Delivery<C>> {
-        let (at, News::Arrival(packet)) = self.fabric.run(until, &mut None)? else {
+        let (at, News::Arrival(packet)) = self.fabric.run(until, &mut None, &())? else {
             unreachable!("this network has neither pauses nor chores");
         };
         let content = self.contents.of(&packet);

@@ -1,5 +1,6 @@
 //! The shortest routes between NICs, as a table from each switch to each switch that has hosts.
 
+use crate::switching::foresight::warm;
 use crate::topology::Hop;
 use crate::{Error, Time, Topology};
 
@@ -77,6 +78,11 @@ impl Routes {
     #[inline]
     pub fn choices(&self, switch: u32, nic: u32) -> &[u32] {
         self.entry(switch, nic).0
+    }
+
+    #[inline]
+    pub fn warm(&self, switch: u32, nic: u32) {
+        warm(&self.table, (switch * self.columns as u32).wrapping_add(self.nics[nic as usize].column));
     }
 
     /// The switch that a NIC is linked to.

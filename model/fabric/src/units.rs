@@ -36,6 +36,12 @@ impl Time {
         self.0 / Self::CYCLE.0
     }
 
+    /// Rounded up to a whole number of cycles. A simulation can be stopped at such times with no effect on
+    /// the order of its events.
+    pub const fn next_edge(self) -> Self {
+        Self(self.0.next_multiple_of(Self::CYCLE.0))
+    }
+
     /// As a duration on the engine's clock, rounded up.
     pub fn ticks(self) -> Ticks {
         Ticks::try_from(self.0.div_ceil(Self::CYCLE.0)).unwrap_or(Ticks::MAX)
@@ -98,5 +104,29 @@ impl Rate {
     /// How long a frame takes that occupies `bytes` byte times, at most two million.
     pub const fn time_for(self, bytes: usize) -> Time {
         Time((bytes as u64 * 8_000_000_000_000).div_ceil(self.0))
+    }
+}
+
+/// A rate, kept so that the usual ones need no division.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Pace {
+    /// Each byte takes this many whole picoseconds.
+    Even(u64),
+    Odd(Rate),
+}
+
+impl Pace {
+    pub fn new(rate: Rate) -> Self {
+        let Time(byte) = rate.time_for(1);
+        if byte * rate.0 == 8_000_000_000_000 { Self::Even(byte) } else { Self::Odd(rate) }
+    }
+
+    /// As [`Rate::time_for`], for any number of bytes.
+    #[inline]
+    pub fn time_for(self, bytes: u32) -> Time {
+        Time(match self {
+            Self::Even(byte) => byte * u64::from(bytes),
+            Self::Odd(rate) => (u128::from(bytes) * 8_000_000_000_000).div_ceil(rate.0.into()) as u64,
+        })
     }
 }

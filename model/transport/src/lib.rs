@@ -4,7 +4,9 @@
 //! The packet engine calls [`Sender`] and [`Receiver`] directly, and the cycle model calls them from
 //! inside its pipelines. Each module with state has a namesake in `rtl/transport/`.
 
+mod bits;
 mod delay;
+mod limiters;
 mod loss;
 mod mechanism;
 mod paths;
@@ -26,9 +28,6 @@ pub use settings::{MAX_RTT, MAX_SLOTS, MAX_SPAN, RNR_FOREVER, Settings};
 
 use plait_wire::Status;
 
-/// One bit for each PSN from the cumulative one, which is bit 0.
-type PsnBits = ruint::Uint<{ MAX_SPAN as usize }, { MAX_SPAN as usize / 64 }>;
-
 /// Ring entries that are finished: all that were not, up to `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Completed {
@@ -36,9 +35,4 @@ pub struct Completed {
     pub end: u16,
     /// How they fared.
     pub status: Status,
-}
-
-/// The bits of `bits` below position `count`.
-fn below(bits: PsnBits, count: u32) -> PsnBits {
-    bits & !(PsnBits::MAX << count as usize)
 }

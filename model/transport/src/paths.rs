@@ -6,6 +6,7 @@
 use plait_wire::{DATA_OVERHEAD, Psn, Ticks, Timestamp};
 
 use crate::delay::Sample;
+use crate::limiters::Limiters;
 use crate::mechanism::Off;
 use crate::{Answer, MAX_SLOTS, Mechanism, Settings};
 
@@ -50,9 +51,10 @@ pub(crate) struct Route {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Paths {
     slots: [Slot; MAX_SLOTS],
-    /// Ticks until each limiter allows a packet. What is below zero is saved up for a burst.
-    waits: [i32; MAX_SLOTS],
+    limiters: Limiters,
+    /// Each slot's credits, and the slots that have any.
     credits: [u8; MAX_SLOTS],
+    credited: Slots,
     count: u32,
     /// The gap of a slot that carries an equal share of line rate.
     share: Ticks,
@@ -82,10 +84,6 @@ fn following(slot: u8, set: Slots) -> Option<u8> {
     (set != 0).then(|| if later == 0 { set } else { later }.trailing_zeros() as u8)
 }
 
-fn those<T: Copy>(values: &[T; MAX_SLOTS], test: impl Fn(T) -> bool) -> Slots {
-    values.iter().rev().fold(0, |set, &value| set << 1 | Slots::from(test(value)))
-}
-
 impl Paths {
     pub fn new(settings: &Settings, count: usize) -> Self {
         let (count, draw) = (count as u32, settings.seed);
@@ -94,9 +92,7 @@ impl Paths {
     }
 
     pub fn elapse(&mut self, ticks: Ticks) {
-        for wait in &mut self.waits {
-            *wait = (*wait - ticks as i32).max(-(self.share as i32));
-        }
+        self.limiters.elapse(ticks);
     }
 
     pub fn cap(&mut self, slot: u8, gap: Ticks) {
@@ -116,9 +112,8 @@ impl Paths {
             return Some(self.current);
         }
         let usable = if self.in_use() < self.count / 4 { self.all() } else { self.all() & !self.trial };
-        let allowed = usable & those(&self.waits, |wait| wait <= 0);
-        let credited = allowed & those(&self.credits, |credits| credits > 0);
-        following(self.current, credited).or(following(self.rover, allowed))
+        self.allowed_after(self.current, usable & self.credited)
+            .or_else(|| self.allowed_after(self.rover, usable))
     }
 
     pub fn send_probe(&mut self, slot: u8, now: Timestamp) -> Route {
@@ -144,12 +139,13 @@ impl Paths {
         let on_link = |payload: u32| (payload + DATA_OVERHEAD as u32) as i32;
         if !self.stays(payload.is_none()) {
             let gap = if self.off.allows(Mechanism::Limiters) { self.slots[index].gap } else { 0 };
-            self.waits[index] += gap.max(self.slots[index].cap) as i32;
+            self.limiters.charge(slot, gap.max(self.slots[index].cap), self.share);
             self.grant += on_link(settings.mtu.bytes());
             match self.credits[index] {
                 0 => self.rover = slot,
                 _ => self.credits[index] -= 1,
             }
+            self.credited &= !(Slots::from(self.credits[index] == 0) << slot);
         }
         self.grant = payload.map_or(0, |payload| self.grant - on_link(payload));
         self.slots[index].last = psn;
@@ -187,7 +183,7 @@ impl Paths {
             self.judge(settings, now, index, answer, sample)
         };
         // When few ports work, this leads the resends to those that do.
-        self.credits[index] = self.credits_with(index, sample.probe);
+        self.reward_if(sample.probe, index);
         self.trial &= !bit;
         judgement.replaced &= spare && self.off.allows(Mechanism::Replacement);
         if judgement.replaced {
@@ -200,7 +196,9 @@ impl Paths {
     pub fn end_round(&mut self) -> bool {
         let dead = std::mem::replace(&mut self.silent, self.unanswered);
         let dead = if self.off.allows(Mechanism::Replacement) { dead } else { 0 };
-        self.replace(dead);
+        if dead != 0 {
+            self.replace(dead);
+        }
         dead != 0
     }
 
@@ -242,12 +240,26 @@ impl Paths {
             slot.cut_at = now;
         }
         let hopeless = late || slot.strikes == MAX_STRIKES || delay > mean + base + base / 2;
-        self.credits[index] = self.credits_with(index, good);
+        self.reward_if(good, index);
         Judgement { cut, replaced: bad && hopeless }
     }
 
-    fn credits_with(&self, index: usize, earned: bool) -> u8 {
-        (self.credits[index] + u8::from(earned && self.off.allows(Mechanism::Credits))).min(MAX_CREDITS)
+    fn reward_if(&mut self, earned: bool, index: usize) {
+        if earned && self.off.allows(Mechanism::Credits) {
+            self.credits[index] = (self.credits[index] + 1).min(MAX_CREDITS);
+            self.credited |= 1 << index;
+        }
+    }
+
+    /// The first member of `set` that follows `slot` and whose limiter allows a packet.
+    fn allowed_after(&self, slot: u8, mut set: Slots) -> Option<u8> {
+        loop {
+            let next = following(slot, set)?;
+            if self.limiters.allows(next) {
+                return Some(next);
+            }
+            set &= !(1 << next);
+        }
     }
 
     fn depart(&mut self, index: u8, now: Timestamp) -> Route {
@@ -267,7 +279,7 @@ impl Paths {
         for flags in [&mut self.blank, &mut self.trial, &mut self.to_probe] {
             *flags |= set;
         }
-        for flags in [&mut self.owed, &mut self.unanswered, &mut self.silent] {
+        for flags in [&mut self.credited, &mut self.owed, &mut self.unanswered, &mut self.silent] {
             *flags &= !set;
         }
         for (index, credits) in self.credits.iter_mut().enumerate() {
@@ -285,7 +297,7 @@ impl Paths {
     }
 
     fn in_use(&self) -> u32 {
-        self.count - self.trial.count_ones()
+        if self.trial == 0 { self.count } else { self.count - self.trial.count_ones() }
     }
 
     fn stays(&self, resend: bool) -> bool {

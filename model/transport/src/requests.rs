@@ -3,7 +3,7 @@
 //! One bit marks each outstanding PSN that ends a message. Counting those bits gives the request's index
 //! in the send ring, so no table of requests is needed and none can run out.
 
-use crate::{MAX_SPAN, PsnBits, below};
+use crate::bits::PsnBits;
 
 /// Packets are numbered in 24 bits, enough for the longest message at the smallest MTU.
 const PACKET_NUMBERS: u32 = 1 << 24;
@@ -26,7 +26,7 @@ pub(crate) struct Requests {
 
 impl Requests {
     pub fn new(first_entry: u16) -> Self {
-        Self { head: Position { entry: first_entry, packet: 0 }, ends: PsnBits::ZERO }
+        Self { head: Position { entry: first_entry, packet: 0 }, ends: PsnBits::default() }
     }
 
     /// The oldest request that is not complete.
@@ -41,25 +41,29 @@ impl Requests {
 
     /// Notes that the PSN `at` past the cumulative one ends its message.
     pub fn mark_end(&mut self, at: u32) {
-        debug_assert!(at < MAX_SPAN);
-        self.ends.set_bit(at as usize, true);
+        self.ends.set(at, true);
     }
 
     /// The position of the PSN `at` past the cumulative one.
+    #[inline]
     pub fn locate(&self, at: u32) -> Position {
-        let earlier = below(self.ends, at);
-        let packet = if earlier.is_zero() { self.head.packet + at } else { at - earlier.bit_len() as u32 };
-        Position {
-            entry: self.head.entry.wrapping_add(earlier.count_ones() as u16),
-            packet: packet % PACKET_NUMBERS,
+        if self.ends.is_empty() || self.ends.first() >= at {
+            return Position { packet: (self.head.packet + at) % PACKET_NUMBERS, ..self.head };
         }
+        let earlier = self.ends.below(at);
+        let packet = earlier.last().map_or(0, |end| at - end - 1);
+        Position { entry: self.head.entry.wrapping_add(earlier.count() as u16), packet }
     }
 
     /// Forgets the oldest `count` PSNs. Returns whether that completes a request.
+    #[inline]
     pub fn slide(&mut self, count: u32) -> bool {
+        if count == 0 {
+            return false;
+        }
         let before = self.head.entry;
         self.head = self.locate(count);
-        self.ends >>= count as usize;
+        self.ends = self.ends >> count;
         self.head.entry != before
     }
 }

@@ -2,7 +2,7 @@
 
 use plait_wire::Psn;
 
-use crate::{PsnBits, below};
+use crate::bits::PsnBits;
 
 /// Where a PSN stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl RxBitmap {
         match psn.ahead_of(self.cumulative) {
             _ if psn.is_before(self.cumulative) => Standing::Placed,
             at if at >= self.size => Standing::Beyond,
-            at if self.placed.bit(at as usize) => Standing::Placed,
+            at if self.placed.get(at) => Standing::Placed,
             _ => Standing::Missing,
         }
     }
@@ -53,27 +53,32 @@ impl RxBitmap {
     pub fn neighbours(&self, psn: Psn) -> u64 {
         match psn.ahead_of(self.cumulative) {
             at if at >= self.size => 0,
-            at if at < 63 => self.placed.as_limbs()[0] << (63 - at),
-            at => (self.placed >> (at - 63) as usize).as_limbs()[0],
+            at => self.placed.ending_at(at),
         }
     }
 
     /// Records a PSN that was [`Standing::Missing`].
     pub fn place(&mut self, psn: Psn, completes_entry: bool) {
         let at = psn.ahead_of(self.cumulative);
-        self.placed.set_bit(at as usize, true);
-        self.completing.set_bit(at as usize, completes_entry);
+        self.placed.set(at, true);
+        self.completing.set(at, completes_entry);
         self.highest = self.highest.max(at);
     }
 
     /// Moves the cumulative PSN to the first hole. Returns how many receive entries that completes.
     pub fn slide(&mut self) -> u16 {
-        let run = self.placed.trailing_ones();
-        let completed = below(self.completing, run as u32).count_ones();
-        self.placed >>= run;
-        self.completing >>= run;
-        self.cumulative = self.cumulative + run as u32;
-        self.highest = self.highest.saturating_sub(run as u32);
+        if !self.placed.get(0) {
+            return 0;
+        }
+        let run = (!self.placed).first();
+        self.placed = self.placed >> run;
+        self.cumulative = self.cumulative + run;
+        self.highest = self.highest.saturating_sub(run);
+        if self.completing.is_empty() {
+            return 0;
+        }
+        let completed = self.completing.below(run).count();
+        self.completing = self.completing >> run;
         completed as u16
     }
 }

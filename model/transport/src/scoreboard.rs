@@ -9,7 +9,7 @@
 
 use plait_wire::Psn;
 
-use crate::PsnBits;
+use crate::bits::PsnBits;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scoreboard {
@@ -17,6 +17,9 @@ pub(crate) struct Scoreboard {
     outstanding: u32,
     flying: PsnBits,
     overdue: PsnBits,
+    /// How many PSNs are flying, and how many are lost. The RTL counts them afresh each time.
+    in_flight: u32,
+    lost: u32,
 }
 
 impl Scoreboard {
@@ -48,40 +51,44 @@ impl Scoreboard {
 
     /// Packets that are thought to be in the network.
     pub fn flying(&self) -> u32 {
-        self.flying.count_ones() as u32
+        self.in_flight
     }
 
+    #[inline]
     pub fn first_lost(&self) -> Option<Psn> {
-        let lost = self.overdue & !self.flying;
-        (!lost.is_zero()).then(|| self.cumulative + lost.trailing_zeros() as u32)
+        (self.lost > 0).then(|| self.cumulative + (self.overdue & !self.flying).first())
     }
 
     /// Records the sending of a lost PSN, or of the next.
+    #[inline]
     pub fn send(&mut self, psn: Psn) {
         let at = psn.ahead_of(self.cumulative);
+        self.lost -= u32::from(at < self.outstanding);
+        self.in_flight += 1;
         self.outstanding = self.outstanding.max(at + 1);
-        self.flying.set_bit(at as usize, true);
-        self.overdue.set_bit(at as usize, false);
+        self.flying.set(at, true);
+        self.overdue.set(at, false);
     }
 
     /// Acknowledges the PSNs set in `received`, whose bit 63 is `psn`.
+    #[inline]
     pub fn acknowledge(&mut self, psn: Psn, received: u64) {
-        let unacknowledged = !match psn.ahead_of(self.cumulative) {
-            at if at >= self.outstanding => return,
-            at if at < 63 => PsnBits::from(received >> (63 - at)),
-            at => PsnBits::from(received) << (at - 63) as usize,
-        };
-        self.flying &= unacknowledged;
-        self.overdue &= unacknowledged;
+        let at = psn.ahead_of(self.cumulative);
+        if at < self.outstanding {
+            self.in_flight -= self.flying.clear_ending_at(at, received);
+            self.overdue.clear_ending_at(at, received);
+            self.recount_if(self.lost > 0);
+        }
     }
 
     /// Declares a flying PSN lost; a young one only if `even_young`. Returns whether it did.
     pub fn lose(&mut self, psn: Psn, even_young: bool) -> bool {
-        let at = psn.ahead_of(self.cumulative) as usize;
-        let lost = self.flying.bit(at) && (even_young || self.overdue.bit(at));
+        let at = psn.ahead_of(self.cumulative);
+        let lost = self.flying.get(at) && (even_young || self.overdue.get(at));
         if lost {
-            self.flying.set_bit(at, false);
-            self.overdue.set_bit(at, true);
+            self.flying.set(at, false);
+            self.overdue.set(at, true);
+            (self.in_flight, self.lost) = (self.in_flight - 1, self.lost + 1);
         }
         lost
     }
@@ -89,20 +96,32 @@ impl Scoreboard {
     /// Ends a round: old becomes lost, and young becomes old. Returns whether anything was lost.
     pub fn sweep(&mut self) -> bool {
         let old = self.flying & self.overdue;
-        self.overdue |= self.flying;
-        self.flying &= !old;
-        !old.is_zero()
+        (self.overdue, self.flying) = (self.overdue | self.flying, self.flying & !old);
+        self.recount_if(!old.is_empty());
+        !old.is_empty()
     }
 
     pub fn lose_all(&mut self) {
-        self.overdue |= std::mem::take(&mut self.flying);
+        self.overdue = self.overdue | std::mem::take(&mut self.flying);
+        self.recount_if(true);
     }
 
     /// Forgets the oldest `count` PSNs.
+    #[inline]
     pub fn slide(&mut self, count: u32) {
-        self.cumulative = self.cumulative + count;
-        self.outstanding -= count;
-        self.flying >>= count as usize;
-        self.overdue >>= count as usize;
+        if count > 0 {
+            let were_acknowledged = self.lost == 0 && self.flying.first() >= count;
+            self.cumulative = self.cumulative + count;
+            self.outstanding -= count;
+            (self.flying, self.overdue) = (self.flying >> count, self.overdue >> count);
+            self.recount_if(!were_acknowledged);
+        }
+    }
+
+    #[inline]
+    fn recount_if(&mut self, is_stale: bool) {
+        if is_stale {
+            (self.in_flight, self.lost) = (self.flying.count(), (self.overdue & !self.flying).count());
+        }
     }
 }

@@ -124,8 +124,7 @@ impl Hardware {
     /// Runs the network alone, until something happens or to `until`. Returns whether something has.
     pub fn sleep(&mut self, until: Time) -> Result<bool, Failure> {
         let Some((at, happening)) = self.network().run(until) else { return Ok(false) };
-        // The network's events have no order within a nanosecond, so clock edges fall between those.
-        self.now = self.now.max(Time::from_ns(at.0.div_ceil(1000)));
+        self.now = self.now.max(at.next_edge());
         self.take(happening).map(|()| true)
     }
 

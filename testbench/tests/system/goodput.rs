@@ -89,9 +89,7 @@ table! {
     very_long_path_with_bitmap_64: "--path-delay 2us,2us,2us,52us --bitmap 64", 92.0, None, |s| {
         bitmap(s, 64).setup.paths[3].delay = Time::from_us(52);
     };
-    unequal_rates: "--path-rate 40G,40G,40G,1G", 90.0, None, |s| {
-        s.setup.paths = [40, 40, 40, 1].map(|gbps| Link { rate: Rate::from_gbps(gbps), ..Setup::PATH }).into();
-    };
+    unequal_rates: "--path-rate 40G,40G,40G,1G", 90.0, None, |s| rates(s, [40, 40, 40, 1]);
     dying_path: "--fail 0@500us", 94.0, None, |s| s.setup.paths[0].faults.fails_at = Some(Time::from_us(500));
     jitter: "--jitter 5us", 90.0, Some(SpuriousPercentUnder(2.0)), |s| {
         s.setup.paths.iter_mut().for_each(|path| path.faults.jitter = Time::from_us(5));
@@ -99,10 +97,20 @@ table! {
     every_qp: "--qps 1024 --size 64KB", 94.0, None, |s| {
         s.traffic = Traffic { qps: 1024, ..Traffic::of(1, Message::write(64_000)) };
     };
+    no_spare_capacity: "--path-rate 25G", 92.0, None, |s| rates(s, [25; 4]);
+    too_little_capacity: "--path-rate 25G,25G,25G,5G", 72.0, None, |s| rates(s, [25, 25, 25, 5]);
+    span_past_the_bitmap: "--mtu 1024 --bitmap 64 --span 256 --path-rate 40G,40G,40G,10G", 85.0, None, |s| {
+        (s.options.mtu, s.options.bitmap) = (1024, 64);
+        rates(s, [40, 40, 40, 10]);
+    };
 }
 
 fn lose(scenario: &mut Scenario, loss: f64) {
     scenario.setup.paths.iter_mut().for_each(|path| path.faults.loss = loss);
+}
+
+fn rates(scenario: &mut Scenario, gbps: [u64; 4]) {
+    scenario.setup.paths = gbps.map(|gbps| Link { rate: Rate::from_gbps(gbps), ..Setup::PATH }).into();
 }
 
 fn bitmap(scenario: &mut Scenario, packets: u32) -> &mut Scenario {

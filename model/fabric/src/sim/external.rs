@@ -83,7 +83,7 @@ impl Hybrid {
     pub fn run(&mut self, until: Time) -> Option<(Time, Happening)> {
         loop {
             let Simulation { fabric, routing, end, .. } = &mut self.simulation;
-            let (at, news) = fabric.run(until.min(*end), routing)?;
+            let (at, news) = fabric.run(until.min(*end), routing, &())?;
             let happening = match news {
                 News::Arrival(packet) => self.arrive(at, &packet),
                 News::Chore(Chore::Open(flow)) if self.has_external_end(flow) => {
@@ -133,7 +133,8 @@ impl Hybrid {
         let (framing, mut number, mut payload) = (record.info.framing, 0, 0);
         let (source, destination, kind, size) = match header.body {
             Body::Feedback(feedback) => {
-                totals.bitmap_overflows += u64::from(feedback.overflow);
+                totals.bitmap_overflows +=
+                    u64::from(feedback.overflow && feedback.size != plait_wire::SizeClass::Probe);
                 (*receiver, *sender, Kind::Feedback, framing.feedback)
             }
             Body::Probe => (*sender, *receiver, Kind::Probe, framing.header),

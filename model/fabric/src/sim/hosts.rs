@@ -3,7 +3,7 @@
 use super::nic::Pending;
 use super::transport::Record;
 use super::{Chore, Context, Fate, Incoming, Outgoing, Simulation, Transport};
-use crate::switching::{News, Scar};
+use crate::switching::{COMMITMENT, News, Scar};
 use crate::{Kind, Packet, Time};
 
 /// The last entry of the histogram of reordering.
@@ -15,7 +15,7 @@ pub(super) struct Connection<T> {
     pub record: Record,
     /// The sender's and the receiver's.
     pub nics: [u32; 2],
-    /// The time that its transport saw last. Within a nanosecond, the agenda's times are in no order.
+    /// The time that its transport saw last. Within a cycle, the agenda's times are in no order.
     pub clock: Time,
     /// Its earliest alarm on the agenda.
     pub alarm: Time,
@@ -61,7 +61,8 @@ impl<T: Transport> Simulation<T> {
 
     /// Lets a NIC transmit and give turns for as long as it can.
     #[inline]
-    pub(super) fn attend(&mut self, at: Time, index: u32) {
+    pub(super) fn attend(&mut self, mut at: Time, index: u32) {
+        let horizon = at + COMMITMENT;
         loop {
             let nic = &mut self.nics[index as usize];
             if let Some((Pending { packet, since, .. }, gone)) = nic.transmit(at) {
@@ -73,7 +74,10 @@ impl<T: Transport> Simulation<T> {
                 self.turn(at, slot, urgency);
             } else {
                 let next = nic.next_work();
-                if next < nic.appointment {
+                if next <= horizon {
+                    at = next;
+                    continue;
+                } else if next < nic.appointment {
                     nic.appointment = next;
                     self.fabric.schedule(next, Chore::Attend(index));
                 }

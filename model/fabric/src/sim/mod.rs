@@ -4,6 +4,7 @@
 //! 90 bytes, for its description and its result.
 
 mod external;
+mod foresight;
 mod hosts;
 mod ledger;
 mod lifecycle;
@@ -18,6 +19,7 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
 pub use self::external::{Happening, Hybrid, Terms};
+use self::foresight::Hosts;
 use self::hosts::{Connection, Content, FARTHEST_REORDERING};
 pub use self::nic::Latencies;
 use self::nic::Nic;
@@ -230,7 +232,10 @@ impl<T: Transport> Simulation<T> {
 
 impl<T: Transport> Run for Simulation<T> {
     fn run_until(&mut self, until: Time) -> Option<Time> {
-        while let Some((at, news)) = self.fabric.run(until.min(self.end), &mut self.routing) {
+        loop {
+            let Self { fabric, routing, nics, contents, connections, end, .. } = self;
+            let hosts = Hosts { nics, contents: contents.all(), connections };
+            let Some((at, news)) = fabric.run(until.min(*end), routing, &hosts) else { break };
             self.handle(at, news);
         }
         self.fabric.next_event().filter(|&next| next <= self.end)

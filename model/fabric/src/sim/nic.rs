@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::units::Pace;
 use crate::{Kind, Packet, Rate, Time};
 
 /// The time that a host takes over things.
@@ -43,8 +44,11 @@ pub(super) struct Pending {
 #[derive(Debug)]
 pub(super) struct Nic {
     pub rate: Rate,
+    pace: Pace,
     /// Connections that want a turn, the urgent ones first.
     pub turns: [VecDeque<u32>; 2],
+    /// The one that had the last turn, and is the likeliest to have the next.
+    pub last_turn: u32,
     pub is_paused: bool,
     /// The earliest time at which the agenda will attend to it.
     pub appointment: Time,
@@ -62,6 +66,8 @@ impl Nic {
     pub fn new(rate: Rate) -> Self {
         Self {
             rate,
+            pace: Pace::new(rate),
+            last_turn: 0,
             turns: Default::default(),
             is_paused: false,
             appointment: Time::NEVER,
@@ -79,7 +85,9 @@ impl Nic {
         if self.next_turn > now || self.is_paused {
             return None;
         }
-        self.turns.iter_mut().enumerate().find_map(|(urgency, queue)| Some((queue.pop_front()?, urgency)))
+        let urgency = usize::from(self.turns[0].is_empty());
+        self.last_turn = self.turns[urgency].pop_front()?;
+        Some((self.last_turn, urgency))
     }
 
     /// Takes the packet that a turn has made, and reads its payload.
@@ -87,7 +95,7 @@ impl Nic {
     pub fn fetch(&mut self, now: Time, packet: Packet, payload: u32, latencies: &Latencies) {
         let read = if payload > 0 { latencies.read } else { Time::ZERO };
         self.read_until = self.read_until.max(now + read) + latencies.crossing(payload);
-        self.next_turn = self.next_turn.max(now) + self.rate.time_for(packet.size as usize);
+        self.next_turn = self.next_turn.max(now) + self.pace.time_for(packet.size);
         self.pending[1].push_back(Pending { packet, since: now, ready: self.read_until });
     }
 
@@ -113,7 +121,7 @@ impl Nic {
         let classes = &mut self.pending[..2 - usize::from(self.is_paused)];
         let queue = classes.iter_mut().find(|queue| queue.front().is_some_and(|next| next.ready <= now))?;
         let pending = queue.pop_front()?;
-        let duration = self.rate.time_for(pending.packet.size as usize);
+        let duration = self.pace.time_for(pending.packet.size);
         if pending.packet.kind == Kind::Feedback {
             self.next_turn = self.next_turn.max(now) + duration;
         }

@@ -2,7 +2,7 @@
 //!
 //! Only the data class is counted. Feedback has room of its own and is never paused.
 
-use super::{Framing, Switches};
+use super::{COMMITMENT, Framing, Switches};
 use crate::routes::{Peer, Routes};
 use crate::{Error, Topology};
 
@@ -50,7 +50,7 @@ impl Buffers {
         for (hop, peer) in topology.hops().zip(&routes.peers) {
             let &Peer::Switch(switch) = peer else { continue };
             // After a pause there still arrive a round trip of data, and the frame begun at each end of it.
-            let round_trip = (hop.link.delay * 2 + hop.link.faults.jitter).0;
+            let round_trip = (hop.link.delay * 2 + hop.link.faults.jitter + COMMITMENT * 2).0;
             let headroom = round_trip.div_ceil(hop.link.rate.time_for(1).0) + 3 * frame;
             let (total, set_aside) = &mut sizes[switch as usize];
             *total += switches.limits(topology.queues, hop.link.rate).capacity as u64;

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod egress;
+pub(crate) mod foresight;
 mod packet;
 mod queue;
 mod routing;
@@ -13,6 +14,7 @@ use rand_pcg::Pcg64Mcg;
 use self::buffer::Buffers;
 pub use self::egress::LinkStats;
 use self::egress::{Port, Profile};
+use self::foresight::Foresight;
 pub(crate) use self::packet::Scar;
 pub use self::packet::{FlowKey, Kind, Packet, Tags};
 use self::queue::Cells;
@@ -23,6 +25,9 @@ use crate::routes::{Peer, Routes};
 use crate::sim::Chore;
 use crate::{Error, Faults, Link, Time, Topology};
 
+/// A port or a NIC may settle on its next packet this long before its link is free, as one with a short
+/// pipeline does. That saves an event behind each small packet.
+pub(crate) const COMMITMENT: Time = Time::from_ns(16);
 /// How many recent kinds of port a new one is compared with.
 const PROFILES_SEARCHED: usize = 16;
 
@@ -82,10 +87,13 @@ impl Fabric {
             let profile = Profile { link, limits, is_faulty: link.faults != Faults::default() };
             let known = profiles.iter().enumerate().rev().take(PROFILES_SEARCHED);
             let index = known.filter(|&(_, known)| *known == profile).map(|(index, _)| index).next();
-            Port::new(index.unwrap_or_else(|| {
-                profiles.push(profile);
-                profiles.len() - 1
-            }) as u32)
+            Port::new(
+                index.unwrap_or_else(|| {
+                    profiles.push(profile);
+                    profiles.len() - 1
+                }) as u32,
+                link.rate,
+            )
         };
         let ports = Vec::from_iter(topology.hops().map(|hop| port(hop.link)));
         let mut rng = Pcg64Mcg::seed_from_u64(seed);
@@ -142,9 +150,15 @@ impl Fabric {
     }
 
     /// Runs until there is news for the hosts, or to `until`. Without a routing, the switches use ECMP.
-    #[inline]
-    pub fn run(&mut self, until: Time, routing: &mut Option<Box<dyn Routing>>) -> Option<(Time, News)> {
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        until: Time,
+        routing: &mut Option<Box<dyn Routing>>,
+        hosts: &impl Foresight,
+    ) -> Option<(Time, News)> {
         loop {
+            self.look_ahead(hosts);
             match self.agenda.pop(until)? {
                 (at, Event::Arrival(packet)) => match self.routes.peers[packet.via as usize] {
                     Peer::Switch(switch) => self.route(at, switch, packet, routing),
@@ -194,7 +208,7 @@ impl Fabric {
         self.stats.iter().fold([0; 2], |[queues, links], port| [queues + port.overflowed, links + port.lost])
     }
 
-    #[inline]
+    #[inline(always)]
     fn route(&mut self, at: Time, switch: u32, packet: Packet, routing: &mut Option<Box<dyn Routing>>) {
         match (self.routes.choices(switch, packet.destination), routing) {
             ([], _) => self.retire(&packet),
@@ -218,7 +232,8 @@ impl Fabric {
         let key = salt << 48 ^ u64::from(packet.source) << 32 ^ u64::from(packet.destination) << 16;
         let fold = |value: u64| (value ^ value >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let hash = fold(fold(fold(key ^ u64::from(packet.port) ^ self.hash_seed))) >> 16;
-        choices[(hash % choices.len() as u64) as usize]
+        let count = choices.len() as u64;
+        choices[if count.is_power_of_two() { hash & (count - 1) } else { hash % count } as usize]
     }
 
     #[inline]

@@ -86,12 +86,12 @@ impl Packet {
 
     /// Whether it takes the queue that goes first, as feedback and trimmed packets do.
     pub fn is_urgent(&self) -> bool {
-        self.kind == Kind::Feedback || self.has(Scar::Trimmed)
+        (self.kind == Kind::Feedback) | self.has(Scar::Trimmed)
     }
 
     /// Whether it is data that still has its payload.
     pub(crate) fn has_payload(&self) -> bool {
-        self.kind == Kind::Data && !self.has(Scar::Trimmed)
+        (self.kind == Kind::Data) & !self.has(Scar::Trimmed)
     }
 
     pub(crate) fn has(&self, scar: Scar) -> bool {
@@ -118,6 +118,10 @@ impl<T> Default for Tags<T> {
 }
 
 impl<T: Clone> Tags<T> {
+    pub(crate) fn all(&self) -> &[T] {
+        &self.0
+    }
+
     /// Tags a packet.
     #[inline]
     pub fn set(&mut self, packet: &Packet, tag: T) {

@@ -1,6 +1,7 @@
 //! First-in, first-out queues of packets. All share one store, whose warmest cells are used first.
 
 use super::Packet;
+use super::foresight::warm;
 
 const END: u32 = u32::MAX;
 
@@ -54,6 +55,11 @@ impl Cells {
         self.free = std::mem::replace(&mut queue.head, std::mem::replace(next, self.free));
         queue.bytes -= packet.size;
         Some(*packet)
+    }
+
+    #[inline]
+    pub fn warm_first(&self, queue: &Queue) {
+        warm(&self.cells, queue.head);
     }
 
     /// The newest packet of a queue.

@@ -73,9 +73,9 @@ impl Switch<'_> {
         &self.fabric.profile(port).link
     }
 
-    /// Bytes that wait at a port.
+    /// Bytes of data that wait at a port.
     pub fn queued(&self, port: u32) -> u32 {
-        self.fabric.ports[port as usize].queues.iter().map(|queue| queue.bytes).sum()
+        self.fabric.ports[port as usize].queue.bytes
     }
 
     /// The port that ECMP chooses.
