@@ -18,7 +18,6 @@ module plait_paths
 
   input  rtt_t          s1_base_i,
   input  logic [2:0]    s1_dither_i,
-  input  logic          s1_marked_i,
   input  ticks_t        s2_elapsed_i,
   // The event is feedback on a packet that took its path's queues.
   input  logic          s3_timed_i,
@@ -95,6 +94,7 @@ module plait_paths
     logic bad;
     logic hopeless;
     logic fails_trial;
+    logic crowded;
   } rating_t;
 
   // What an event has in hand for its slot.
@@ -150,7 +150,7 @@ module plait_paths
   ranking_t   s3_credited_q, s3_usable_q;
   number_t    s3_probe_slot_q;
   logic       s3_spare_q;
-  // The delay past the mean that still earns a credit: eighths of the base, one more if unmarked.
+  // The delay past the mean that still earns a credit: from none to seven eighths of the base.
   logic [20:0] s2_by_low_q, s2_by_high_q;
   rtt_t        s3_allowance_q;
 
@@ -161,7 +161,7 @@ module plait_paths
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[1]) begin
       {s2_q, s2_on_trial_q} <= {s1, 5'($countones(s1.trial))};
-      s2_by_low_q  <= base_if(s1_dither_i[0]) + base_if(!s1_marked_i);
+      s2_by_low_q  <= base_if(s1_dither_i[0]);
       s2_by_high_q <= (base_if(s1_dither_i[1]) << 1) + (base_if(s1_dither_i[2]) << 2);
     end
     if (pipe_i.valid[2]) begin
@@ -186,7 +186,8 @@ module plait_paths
       bad: late || (sample.marked && delay > mean + base / 4),
       hopeless: late || delay > mean + base + base / 2,
       // A marked probe passes. If every path is congested, redrawing would only flood them with probes.
-      fails_trial: !sample.marked && delay > mean + base / 16
+      fails_trial: !sample.marked && delay > mean + base / 16,
+      crowded: sample.marked && mean > base - base / 4
     };
   endfunction
 
@@ -286,7 +287,8 @@ module plait_paths
 
   // ---- s5
 
-  logic s5_data, s5_chooses, s5_judged, s5_rewarded, s5_cut, s5_struck_out, s5_replaced;
+  logic s5_data, s5_chooses, s5_judged, s5_rewarded, s5_cut, s5_struck_out;
+  logic s5_explores, s5_gives_up, s5_replaced;
 
   assign s5_data       = s5_send_i.resend || s5_send_i.fresh;
   assign s5_chooses    = s5_data && !s5_visit_q.stays;
@@ -294,8 +296,11 @@ module plait_paths
   assign s5_rewarded   = s5_judged && s5_visit_q.rating.good;
   assign s5_cut        = s5_judged && s5_visit_q.rating.bad && s5_may_cut_q;
   assign s5_struck_out = s5_slot_q.strikes >= MAX_STRIKES - 2'(s5_may_cut_q);
+  // When all its paths are full, a QP tries a new port each round: there may be a path that it lacks.
+  assign s5_explores   = s5_round_over_q && s5_visit_q.rating.crowded;
+  assign s5_gives_up   = s5_visit_q.rating.bad && (s5_visit_q.rating.hopeless || s5_struck_out);
   assign s5_replaced = s5_visit_q.spare && (s5_on_trial_q ? s5_matches_q && s5_visit_q.rating.fails_trial
-      : s5_judged && s5_visit_q.rating.bad && (s5_visit_q.rating.hopeless || s5_struck_out));
+      : s5_judged && (s5_gives_up || s5_explores));
 
   plait_limiters #(.QPS(QPS), .SLOTS(SLOTS)) u_limiters (
     .clk_i, .pipe_i, .first_share_i(share(settings_i.packet_time)),

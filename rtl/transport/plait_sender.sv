@@ -372,8 +372,7 @@ module plait_sender
   plait_paths #(.QPS(QPS), .SLOTS(SLOTS)) u_paths (
     .clk_i, .pipe_i(pipe_o), .settings_i,
     .s1_base_i            (s1_base),
-    .s1_dither_i          (event_q[1].answer.label.psn[2:0]),
-    .s1_marked_i          (event_q[1].answer.feedback.marked),
+    .s1_dither_i          (event_q[1].answer.label.psn[2:0] ^ event_q[1].answer.label.psn[6:4]),
     .s2_elapsed_i         (s2_elapsed_q),
     .s3_timed_i           (s3_timed),
     .s3_late_i            (s3_late),

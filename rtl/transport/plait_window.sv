@@ -111,8 +111,9 @@ module plait_window
       s4_marked_q   <= s3_sample_i.marked;
       s4_excess_q   <= s3_sample_i.marked && s3_outlook_q.excess;
       s4_relaxes_q  <= s3_calm && s3_settled;
-      s4_down_q     <= !s3_accepted_i ? s3_q.size / 4 : s3_q.size >= 8 * PACKET ? PACKET : s3_q.size / 8;
       s4_up_q       <= s3_calm ? PACKET / 8 : s3_outlook_q.gentle;
+      if (s3_accepted_i) s4_down_q <= s3_q.size >= 8 * PACKET ? PACKET : s3_q.size / 8;
+      else s4_down_q <= s3_q.size >= 16 * PACKET ? 4 * PACKET : s3_q.size / 4;
       if (s3_accepted_i && s3_high) begin
         if (s3_q.run_to_go > s3_outlook_q.run) s4_q.run_to_go <= s3_outlook_q.run - 1'b1;
         else s4_q.run_to_go <= s3_q.run_to_go - 4'(s3_q.run_to_go != '0);

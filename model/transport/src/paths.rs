@@ -160,6 +160,7 @@ impl Paths {
         now: Timestamp,
         answer: &Answer,
         sample: &Sample,
+        round_over: bool,
     ) -> Judgement {
         let (index, bit) = (usize::from(answer.stamp.slot), 1 << answer.stamp.slot);
         if self.all() & !self.blank & bit == 0 || self.slots[index].port != answer.stamp.port {
@@ -180,7 +181,10 @@ impl Paths {
         } else if sample.probe {
             Judgement::default()
         } else {
-            self.judge(settings, now, index, answer, sample)
+            // When all its paths are full, a QP tries a new port each round: there may be a path that it lacks.
+            let explores = round_over && sample.marked && sample.mean > sample.base - sample.base / 4;
+            let judgement = self.judge(settings, now, index, answer, sample);
+            Judgement { replaced: judgement.replaced || explores, ..judgement }
         };
         // When few ports work, this leads the resends to those that do.
         self.reward_if(sample.probe, index);
@@ -223,11 +227,10 @@ impl Paths {
         answer: &Answer,
         sample: &Sample,
     ) -> Judgement {
-        let (late, dither) = (answer.is_late(settings), answer.psn.get() % 8);
+        let (late, dither) = (answer.is_late(settings), (answer.psn.get() ^ answer.psn.get() >> 4) % 8);
         let (Sample { delay, mean, base, marked, .. }, slot) = (*sample, &mut self.slots[index]);
         // The further behind a path is, the more of its credits it loses. Losing all would empty it.
-        let steps = dither + u32::from(!marked);
-        let good = !late && (delay <= mean + base * steps / 8 || (!marked && mean > base));
+        let good = !late && (delay <= mean + base * dither / 8 || (!marked && mean > base));
         let bad = late || (marked && delay > mean + base / 4);
         // Once a round trip: the packet must have been sent since the last cut.
         let cut = bad && now.since(slot.cut_at) >= sample.age;

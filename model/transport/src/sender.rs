@@ -340,8 +340,11 @@ impl Sender {
         if !sample.probe && self.off.allows(Mechanism::Reach) {
             self.reach.answer(settings, feedback.overflow || answer.is_late(settings));
         }
-        let judgement =
-            if trimmed { Judgement::default() } else { self.paths.answer(settings, now, answer, &sample) };
+        let judgement = if trimmed {
+            Judgement::default()
+        } else {
+            self.paths.answer(settings, now, answer, &sample, evidence.round_over)
+        };
         let dead_paths = evidence.round_over && self.paths.end_round();
         counters.insert_if(judgement.cut, Counter::LimiterCuts);
         counters.insert_if(judgement.replaced || dead_paths, Counter::PathChanges);

@@ -58,11 +58,11 @@ impl Window {
         self.typical = self.typical - self.typical / 8 + weight;
     }
 
-    /// Loss that comes with shared congestion takes a quarter off. Returns whether it did.
+    /// Loss that comes with shared congestion takes a quarter off, up to four packets. Returns whether it did.
     pub fn resent(&mut self, settings: &Settings) -> bool {
         let shared = self.is_congested();
         if shared {
-            self.resize(settings, self.size - self.size / 4);
+            self.resize(settings, self.size - (self.size / 4).min(4 * PACKET));
         }
         self.trouble = (self.trouble + 1).min(WARY);
         shared
