@@ -1,4 +1,4 @@
-//! A receiver's bitmap: which packets have come, from the first missing one on.
+//! A bitmap of the packets that have come, from the first missing one on, as either end knows it.
 
 use std::collections::VecDeque;
 
@@ -42,6 +42,22 @@ impl Arrivals {
         }
         self.cumulative = 64 * base + self.words.front().map_or(0, |word| word.trailing_ones().into());
         true
+    }
+
+    /// Records all packets before `end`. Returns whether any is new.
+    pub fn advance(&mut self, end: u64) -> bool {
+        let before = self.cumulative;
+        while self.cumulative < end {
+            self.insert(self.cumulative);
+        }
+        self.cumulative > before
+    }
+
+    /// The first missing packet, from `start` on, that a later one has overtaken.
+    pub fn hole(&self, start: u64) -> Option<u64> {
+        let words_end = 64 * (self.cumulative / 64 + self.words.len() as u64);
+        let end = words_end - u64::from(self.words.back()?.leading_zeros());
+        (start.max(self.cumulative)..end).find(|&number| !self.holds(number))
     }
 
     fn word(&self, index: u64) -> u64 {

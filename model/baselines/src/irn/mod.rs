@@ -3,14 +3,13 @@
 //! Loss recovery is that of its authors' FPGA modules. It runs under DCQCN's rate control, as it does in
 //! ConWeave's ns-3 simulator, and needs no PFC.
 
-mod bitmap;
 mod sender;
 
 use plait_fabric::Time;
 use plait_fabric::sim::{Context, FlowInfo, Incoming, Outgoing, Transport};
 
-use self::bitmap::Bitmap;
 use self::sender::Sender;
+use crate::arrivals::Arrivals;
 use crate::dcqcn::{self, Pacer};
 use crate::stretch::Stretch;
 
@@ -63,7 +62,7 @@ pub struct Irn {
     sender: Sender,
     pacer: Pacer,
     timeouts: [Time; 2],
-    received: Bitmap,
+    received: Arrivals,
 }
 
 impl Transport for Irn {
@@ -77,7 +76,7 @@ impl Transport for Irn {
             sender: Sender::new(flow.packets, options.window(flow)),
             pacer: Pacer::new(flow),
             timeouts: timeouts.map(|timeout| Stretch::for_flow(flow).of(timeout)),
-            received: Bitmap::default(),
+            received: Arrivals::default(),
         }
     }
 

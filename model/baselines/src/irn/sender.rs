@@ -1,12 +1,12 @@
 //! IRN's choice of the next packet: a lost one, or else a new one that the window allows.
 
-use super::bitmap::Bitmap;
+use crate::arrivals::Arrivals;
 
 #[derive(Debug)]
 pub(super) struct Sender {
     packets: u64,
     window: u64,
-    acked: Bitmap,
+    acked: Arrivals,
     /// The first packet that was never sent.
     fresh: u64,
     /// The first packet without an ACK is taken for lost, whether or not a later one has overtaken it.
@@ -24,7 +24,7 @@ struct Recovery {
 
 impl Sender {
     pub fn new(packets: u64, window: u64) -> Self {
-        Self { packets, window, acked: Bitmap::default(), fresh: 0, is_head_lost: false, recovery: None }
+        Self { packets, window, acked: Arrivals::default(), fresh: 0, is_head_lost: false, recovery: None }
     }
 
     pub fn is_done(&self) -> bool {
