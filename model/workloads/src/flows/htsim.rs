@@ -1,17 +1,16 @@
 //! htsim's connection matrices: a header of counts, then flows and triggers.
 
 use std::fmt;
-use std::str::FromStr;
 
 use plait_fabric::sim::{Flow, Start, Workload};
 use plait_fabric::{Time, Topology};
 
 use super::triggers::Triggers;
 use super::{Hosts, size, start};
+use crate::Loaded;
 use crate::error::{Flaw, refuse};
 use crate::fields::{count, expected, is_number, quoted, real, whole};
 use crate::text::Text;
-use crate::{Error, Loaded};
 
 /// A start from here on is taken for picoseconds: 0.1 us is a likelier wait than 0.1 s.
 const PICOSECONDS_FROM: f64 = 100_000.0;
@@ -29,18 +28,6 @@ pub enum StartUnit {
     Microseconds,
     /// `ps`, as Broadcom's htsim reads it and the generator scripts write it.
     Picoseconds,
-}
-
-impl FromStr for StartUnit {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        match name {
-            "us" => Ok(Self::Microseconds),
-            "ps" => Ok(Self::Picoseconds),
-            _ => Err(Error::Request(expected("us or ps", name))),
-        }
-    }
 }
 
 impl fmt::Display for StartUnit {

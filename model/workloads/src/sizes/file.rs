@@ -1,15 +1,14 @@
 //! Files of cumulative distributions: rows of `size probability` or `size 1 probability`.
 
 use std::fmt;
-use std::str::FromStr;
 
 use plait_fabric::sim::Workload;
 
 use super::Distribution;
+use crate::Loaded;
 use crate::error::{Flaw, refuse};
 use crate::fields::{expected, is_number, quoted, real};
 use crate::text::Text;
-use crate::{Error, Loaded};
 
 const PACKET_BYTES: f64 = 1460.0;
 /// Homa's DCTCP file dips by up to 0.012 where its pieces meet.
@@ -23,18 +22,6 @@ pub enum SizeUnit {
     Bytes,
     /// `packets` of 1,460 bytes.
     Packets,
-}
-
-impl FromStr for SizeUnit {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        match name {
-            "bytes" => Ok(Self::Bytes),
-            "packets" => Ok(Self::Packets),
-            _ => Err(Error::Request(expected("bytes or packets", name))),
-        }
-    }
 }
 
 impl fmt::Display for SizeUnit {
