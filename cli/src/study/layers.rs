@@ -1,5 +1,6 @@
 //! Named sets of `plait sim`'s flags, and laying them over each other.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use toml::{Spanned, Value};
@@ -62,7 +63,8 @@ impl Layer {
             (Some(key), Some(values), None, false) if !values.is_empty() => {
                 for value in values {
                     let name = spell(value).map_err(|reason| source.refuse(key, reason))?;
-                    Self::named(&name).with(source, key, value)?.join(&mut layers, source, key)?;
+                    let name = if name.is_empty() { "none" } else { &name };
+                    Self::named(name).with(source, key, value)?.join(&mut layers, source, key)?;
                 }
             }
             (None, None, None, true) => {
@@ -128,8 +130,11 @@ pub fn stack(folder: &Path, base: &Layer, own: [&Layer; 3], quick: &Layer) -> Re
         kind.zip(chosen).is_none_or(|(kind, chosen)| kind == chosen)
     };
     let own = own.iter().flat_map(|layer| &layer.entries);
+    let entries = base.entries.iter().filter(applies).chain(own).chain(quick.entries.iter().filter(applies));
+    // Only the last of each key is laid, since an empty list sets nothing and so would replace nothing.
+    let last = BTreeMap::from_iter(entries.map(|entry| (&entry.key, entry)));
     let mut request = Request::<Flags>::default();
-    for entry in base.entries.iter().filter(applies).chain(own).chain(quick.entries.iter().filter(applies)) {
+    for entry in last.values() {
         request.lay(&entry.key, &entry.value, &entry.place)?;
     }
     request.flags.relocate(folder);

@@ -69,6 +69,15 @@ fn equal_experiments_run_once_and_give_what_sim_gives() {
 }
 
 #[test]
+fn empty_list_of_a_point_replaces_the_list_of_the_base() {
+    let study = STUDY.replace("loss = \"1%\"", "fail-link = ['0-4@0']");
+    let study = study.replace("key = \"bitmap\"", "key = 'fail-link'").replace("[8, 16, 32]", "[[]]");
+    let desk = Desk::with("s.toml", &study);
+    assert_eq!(desk.plait("study s.toml --json").json(0)["warnings"].to_string(), "[]");
+    assert!(desk.read("runs.csv").contains("bitmap,base,none,plait,1,4,0,"));
+}
+
+#[test]
 fn only_what_is_missing_damaged_or_changed_runs_again() {
     let desk = desk();
     desk.study("");
