@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::error::Error as _;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -76,8 +77,7 @@ impl<F: Keys> Request<F> {
 
     /// Reads the text of a scenario file.
     pub fn parse(file: &str, text: &str) -> Result<Self, Error> {
-        let place =
-            |at: usize| format!("{file}:{}", 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count());
+        let place = |at: usize| place(file, text, at);
         let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text).map_err(|error| {
             let at = error.span().map_or(0, |span| span.start);
             Error::input(format!("{}: {}", place(at), error.to_string().trim_end()))
@@ -93,7 +93,7 @@ impl<F: Keys> Request<F> {
             let (name, place) = (key.get_ref().replace('_', "-"), place(key.span().start));
             let refuse = |reason| Error::input(format!("{place}: {}: {reason}", key.get_ref()));
             if name == "version" {
-                check_version(&value).map_err(refuse)?;
+                check_version(&value, VERSION).map_err(refuse)?;
                 continue;
             }
             request.set(&name, &value).map_err(refuse)?;
@@ -125,7 +125,7 @@ impl<F: Keys> Request<F> {
 }
 
 pub fn read(path: &Path) -> Result<String, Error> {
-    let refuse = |reason: &dyn std::fmt::Display| Error::input(format!("{}: {reason}", path.display()));
+    let refuse = |reason: &dyn Display| Error::input(format!("{}: {reason}", path.display()));
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(LONGEST_FILE + 1).read_to_end(&mut bytes))
@@ -137,11 +137,16 @@ pub fn read(path: &Path) -> Result<String, Error> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-fn check_version(value: &Value) -> Result<(), String> {
-    if spell(value)? == VERSION {
+/// The file and line of a byte of its text.
+pub fn place(file: impl Display, text: &str, at: usize) -> String {
+    format!("{file}:{}", 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count())
+}
+
+pub fn check_version(value: &Value, known: &str) -> Result<(), String> {
+    if spell(value)? == known {
         Ok(())
     } else {
-        Err(format!("this program reads version {VERSION}, not {value}"))
+        Err(format!("this program reads version {known}, not {value}"))
     }
 }
 

@@ -11,7 +11,7 @@ use toml::{Spanned, Value};
 use crate::console::Error;
 use crate::request;
 
-const VERSION: i64 = 1;
+const VERSION: &str = "1";
 
 /// Each with its name.
 pub const BUILT_IN: &[(&str, &str)] = &[("reordering", include_str!("../../../studies/reordering.toml"))];
@@ -103,13 +103,11 @@ impl Source {
             version: Option<Spanned<Value>>,
         }
         // The version comes first, since a later one explains any key that is unknown.
-        match self.deserialize::<Versioned>()?.version {
-            Some(version) if version.get_ref().as_integer() != Some(VERSION) => {
-                let reason = format!("this program reads version {VERSION}, not {}", version.get_ref());
-                Err(self.refuse(&version, reason))
-            }
-            _ => self.deserialize(),
+        if let Some(version) = self.deserialize::<Versioned>()?.version {
+            request::check_version(version.get_ref(), VERSION)
+                .map_err(|reason| self.refuse(&version, reason))?;
         }
+        self.deserialize()
     }
 
     /// What the paths in it are relative to.
@@ -119,8 +117,7 @@ impl Source {
 
     /// The file and line of a byte.
     pub fn place(&self, at: usize) -> String {
-        let line = 1 + self.text.bytes().take(at).filter(|&byte| byte == b'\n').count();
-        format!("{}:{line}", self.path.display())
+        request::place(self.path.display(), &self.text, at)
     }
 
     pub fn refuse<T>(&self, item: &Spanned<T>, reason: impl Display) -> Error {
