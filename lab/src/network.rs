@@ -30,7 +30,12 @@ pub fn build(settings: &mut Experiment, assumptions: &mut Vec<String>) -> Result
     if settings.pfc && settings.trim {
         assumptions.push("Nothing is trimmed, as PFC keeps the buffers from overflowing.".to_owned());
     }
-    settings.buffer = Some(size_buffers(&mut setup, settings.buffer)?);
+    let buffer = size_buffers(&mut setup, settings.buffer)?;
+    settings.buffer = Some(buffer);
+    if !settings.pfc && buffer <= setup.topology.queues.mark_from as u64 {
+        assumptions
+            .push("Nothing is marked, as the buffer does not reach the lower ECN threshold.".to_owned());
+    }
     let read = settings.dma_latency;
     setup.latencies = Latencies { read, write: Time(read.0 * 3 / 10), bus: None };
 

@@ -30,6 +30,9 @@ impl Experiment {
         self.check_load(&setup)?;
         let workload = self.traffic.workload(&setup, &mut assumptions)?;
         self.check_flows(&setup, &workload)?;
+        if workload.flows.is_empty() {
+            assumptions.push("The traffic has no flow, so nothing is simulated.".to_owned());
+        }
         let first_start = workload.first_start();
         network::fail_links(&mut setup.topology, &self.fail_link, first_start)?;
         let simulation = schemes::simulation(&mut settings, &setup, &workload, &mut assumptions)?;

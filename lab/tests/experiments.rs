@@ -232,3 +232,13 @@ fn slow_port_holds_a_frame_however_small_its_share_of_the_buffer() {
     let degrade_spines = Some(SlowSpines { count: 2, rate: Rate::from_gbps(25) });
     run(&Experiment { degrade_spines, mtu: Some(9000), buffer: Some(20_000), ..small("incast:1", 9000) });
 }
+
+#[test]
+fn run_says_when_it_has_no_flow_or_can_mark_nothing() {
+    let notes = |experiment: Experiment| experiment.prepare().unwrap().assumptions().concat();
+    let traffic =
+        Traffic::Poisson { workload: "solar".to_owned(), size_unit: None, load: 0.1, duration: Time(1) };
+    assert!(notes(Experiment { traffic, ..busy() }).contains("has no flow"));
+    assert!(notes(Experiment { buffer: Some(25_000), ..busy() }).contains("Nothing is marked"));
+    assert_eq!(notes(Experiment { buffer: Some(50_000), ..busy() }), "");
+}

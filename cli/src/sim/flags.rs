@@ -8,7 +8,7 @@ use plait_lab::{
     Bitmap, Headers, LinkFailure, PathChoice, Preset, Routing, SizeUnit, SlowSpines, StartUnit, Transport,
 };
 
-use super::values::{bitmap, choice, link_failure, routing, slow_spines};
+use super::values::{bitmap, choice, link_failure, load, routing, slow_spines};
 use crate::units::{count, probability, size, time};
 
 /// Each is `None` unless it was given, so that the command line can be laid over a scenario file.
@@ -43,7 +43,7 @@ pub struct Flags {
     #[arg(long, value_name = "NAME|FILE", help_heading = "Traffic")]
     pub workload: Option<String>,
     /// The share of each host's link that the workload asks for [default: 0.3]
-    #[arg(long, value_name = "F", value_parser = probability, help_heading = "Traffic")]
+    #[arg(long, value_name = "F", value_parser = load, help_heading = "Traffic")]
     pub load: Option<f64>,
     /// How long the workload's flows arrive [default: 10ms]
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Traffic")]

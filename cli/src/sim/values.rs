@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use plait_lab::{Bitmap, Choice, LinkFailure, Routing, SlowSpines};
 
-use crate::units::{count, rate, refusal, time};
+use crate::units::{count, probability, rate, refusal, time};
 
 pub fn choice<T: Choice + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::names()).try_map(|name| T::named(&name).ok_or("it is not a choice"))
@@ -19,6 +19,10 @@ pub fn bitmap(text: &str) -> Result<Bitmap, String> {
         "bdp" => Ok(Bitmap::Bdp),
         _ => count(text).map(Bitmap::Packets).map_err(|reason| format!("{reason}; or bdp")),
     }
+}
+
+pub fn load(text: &str) -> Result<f64, String> {
+    probability(text).map_err(|_| "expected a share of each host's link, such as 0.5 or 50%".to_owned())
 }
 
 pub fn slow_spines(text: &str) -> Result<SlowSpines, String> {
