@@ -25,9 +25,10 @@ depth: ## Synthesise the engine and hold it to constraints/budget.toml
 	@scripts/setup.sh verilator yosys
 	cargo run -- synth --budget constraints/budget.toml
 
-bench: ## Measure the speed of the model, the RTL and both in lock step
+bench: ## Measure the speed of the model, the RTL, lock step and the datacentre simulator
 	@scripts/setup.sh verilator
-	cargo bench -p plait-testbench
+	cargo bench -p plait-testbench --bench speed
+	cargo bench -p plait --bench datacentre
 
 full: setup lint depth bench ## Run every check, the slow tests too
 	cargo test --workspace -- --include-ignored
