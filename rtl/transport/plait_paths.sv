@@ -180,9 +180,10 @@ module plait_paths
   // Unmarked delay is held against a path only while it may be a queue and not distance.
   function automatic rating_t rate(sample_t sample, logic late);
     logic [19:0] delay = 20'(sample.delay), mean = 20'(sample.mean), base = 20'(sample.base);
+    logic timely = delay < base / 16 || delay <= mean + 20'(s3_allowance_q);
     logic unused_sample = ^{sample.age, sample.probe};
     return '{
-      good: !late && (delay <= mean + 20'(s3_allowance_q) || (!sample.marked && mean > base)),
+      good: !late && (timely || (!sample.marked && mean > base)),
       bad: late || (sample.marked && delay > mean + base / 4),
       hopeless: late || delay > mean + base + base / 2,
       // A marked probe passes. If every path is congested, redrawing would only flood them with probes.

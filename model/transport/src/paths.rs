@@ -230,7 +230,8 @@ impl Paths {
         let (late, dither) = (answer.is_late(settings), (answer.psn.get() ^ answer.psn.get() >> 4) % 8);
         let (Sample { delay, mean, base, marked, .. }, slot) = (*sample, &mut self.slots[index]);
         // The further behind a path is, the more of its credits it loses. Losing all would empty it.
-        let good = !late && (delay <= mean + base * dither / 8 || (!marked && mean > base));
+        let timely = delay < base / 16 || delay <= mean + base * dither / 8;
+        let good = !late && (timely || (!marked && mean > base));
         let bad = late || (marked && delay > mean + base / 4);
         // Once a round trip: the packet must have been sent since the last cut.
         let cut = bad && now.since(slot.cut_at) >= sample.age;
