@@ -117,7 +117,7 @@ fn trimmed_packets_are_each_sent_again_once() {
 fn alistorage(seeds: u64, with_rival: bool) {
     let Some(file) = on_file(Preset::Conweave, "alistorage_128_load50_flow.txt.gz") else { return };
     let experiment = Experiment { warmup: Time::from_us(5000), ..file };
-    let rival = Experiment { transport: Transport::Irn, routing: Routing::Conweave, ..experiment.clone() };
+    let rival = Experiment { transport: Transport::Irn, routing: Routing::ConWeave, ..experiment.clone() };
     let targets = [
         Target("AliStorage: mean slowdown", 2, |run| run.slowdown.unwrap().mean, 1.0..=1.3),
         Target("99th percentile", 2, |run| run.slowdown.unwrap().p99, 1.0..=3.2),
@@ -167,8 +167,8 @@ fn websearch_over_slow_spines_with_a_small_bitmap_is_ahead_of_every_rival() {
     measure("plait, real headers and DMA", &real);
     let unhindered = Experiment { degrade_spines: None, bitmap: None, ..plait.clone() };
     measure("plait, no slow spines and a bitmap of 256", &unhindered);
-    let (mprdma, _) = measure("MP-RDMA + PFC", &lossless(Transport::Mprdma, Routing::Ecmp));
-    let (conweave, _) = measure("DCQCN + ConWeave + PFC", &lossless(Transport::Dcqcn, Routing::Conweave));
+    let (mprdma, _) = measure("MP-RDMA + PFC", &lossless(Transport::MpRdma, Routing::Ecmp));
+    let (conweave, _) = measure("DCQCN + ConWeave + PFC", &lossless(Transport::Dcqcn, Routing::ConWeave));
     let (dcqcn, _) = measure("DCQCN + PFC", &lossless(Transport::Dcqcn, Routing::Ecmp));
     assert!(spurious < 1.0 && goodput > mprdma && goodput >= 1.5 * conweave.max(dcqcn));
 }
