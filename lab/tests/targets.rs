@@ -114,6 +114,18 @@ fn trimmed_packets_are_each_sent_again_once() {
     assert!(run.needless_retransmits < run.trimmed / 20, "{run:?}");
 }
 
+#[test]
+fn probes_do_not_crowd_out_data_on_a_slow_path_of_two_links() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rack.txt");
+    std::fs::write(&path, "3 1 2\n2\n0 2 1Gbps 1us 0\n1 2 1Gbps 1us 0\n").unwrap();
+    let topology = Some(path.display().to_string());
+    let run =
+        Experiment { topology, mtu: Some(1000), loss: Some(0.01), ..Experiment::default() }.run().unwrap();
+    // Both hosts send, so each link also carries feedback: 0.82 Gb/s is all that is left.
+    assert!(run.flow_goodput_gbps.unwrap() > 0.7, "{run:?}");
+}
+
 fn alistorage(seeds: u64, with_rival: bool) {
     let Some(file) = on_file(Preset::Conweave, "alistorage_128_load50_flow.txt.gz") else { return };
     let experiment = Experiment { warmup: Time::from_us(5000), ..file };

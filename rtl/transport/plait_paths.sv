@@ -153,6 +153,9 @@ module plait_paths
   // The delay past the mean that still earns a credit: from none to seven eighths of the base.
   logic [20:0] s2_by_low_q, s2_by_high_q;
   rtt_t        s3_allowance_q;
+  // And that which still passes a trial. On a path of fewer hops than its head start assumes, a probe
+  // looks up to two packets late.
+  rtt_t        s2_slack_q, s3_slack_q;
 
   assign s2_usable = s2_on_trial_q > 5'(SLOTS - SLOTS / 4) ? '1 : ~s2_q.trial;
 
@@ -161,10 +164,12 @@ module plait_paths
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[1]) begin
       {s2_q, s2_on_trial_q} <= {s1, 5'($countones(s1.trial))};
+      s2_slack_q   <= s1_base_i / 16;
       s2_by_low_q  <= base_if(s1_dither_i[0]);
       s2_by_high_q <= (base_if(s1_dither_i[1]) << 1) + (base_if(s1_dither_i[2]) << 2);
     end
     if (pipe_i.valid[2]) begin
+      s3_slack_q      <= s2_slack_q + rtt_t'({s2_q.packet_time, 1'b0});
       s3_allowance_q  <= rtt_t'((s2_by_low_q + s2_by_high_q) / 21'd8);
       s3_q            <= s2_q;
       s3_credited_q   <= following(s2_q.current, s2_usable & s2_credited);
@@ -187,7 +192,7 @@ module plait_paths
       bad: late || (sample.marked && delay > mean + base / 4),
       hopeless: late || delay > mean + base + base / 2,
       // A marked probe passes. If every path is congested, redrawing would only flood them with probes.
-      fails_trial: !sample.marked && delay > mean + base / 16,
+      fails_trial: !sample.marked && delay > mean + 20'(s3_slack_q),
       crowded: sample.marked && mean > base - base / 4
     };
   endfunction

@@ -174,10 +174,9 @@ impl Paths {
         }
         let mut judgement = if self.trial & bit != 0 {
             // A marked probe passes. If every path is congested, redrawing would only flood them with probes.
-            Judgement {
-                cut: false,
-                replaced: !sample.marked && sample.delay > sample.mean + sample.base / 16,
-            }
+            // On a path of fewer hops than its head start assumes, a probe looks up to two packets late.
+            let slack = sample.base / 16 + 2 * settings.packet_time;
+            Judgement { cut: false, replaced: !sample.marked && sample.delay > sample.mean + slack }
         } else if sample.probe {
             Judgement::default()
         } else {
