@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use prefetch_index::prefetch_index;
+
 use crate::Time;
 use crate::switching::foresight::warm;
 
 /// Picoseconds in a bucket.
 const GRAIN: u64 = Time::CYCLE.0;
 /// Buckets on the wheel. A frame's next hop is nearly always due within this many.
-const BUCKETS: usize = 2048;
+const BUCKETS: usize = 4096;
 /// A bucket's storage is kept for the next if it is no larger than this, or was a quarter full.
 const SMALL: usize = 64;
 
@@ -49,7 +51,10 @@ impl<E: Copy> Agenda<E> {
     pub fn push(&mut self, at: Time, event: E) {
         let bucket = at.0.div_ceil(GRAIN);
         if bucket.wrapping_sub(self.cursor + 1) < BUCKETS as u64 - 1 {
-            self.bucket(bucket).push((at, event));
+            let events = self.bucket(bucket);
+            events.push((at, event));
+            // The bucket is written to again long before this has gone cold.
+            prefetch_index(&events[..], events.len() + 3);
         } else {
             self.push_off_the_wheel(bucket, at, event);
         }
@@ -172,7 +177,7 @@ mod tests {
         let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(1);
         let (mut agenda, mut expected, mut now) = (Agenda::new(), BTreeMap::new(), 0);
         for number in 0..50_000 {
-            let reach = [3, 200, 2_100, 100_000][rng.random_range(0..4)] * GRAIN;
+            let reach = [3, 200, 4_100, 100_000][rng.random_range(0..4)] * GRAIN;
             let at = Time(now + rng.random_range(0..reach));
             agenda.push(at, number);
             expected.insert((at.0.div_ceil(GRAIN), number), at);

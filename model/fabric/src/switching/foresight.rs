@@ -10,7 +10,7 @@ use crate::routes::Peer;
 use crate::sim::Chore;
 
 /// How many events ahead each look is taken.
-const DISTANCES: [usize; 2] = [12, 6];
+const DISTANCES: [usize; 2] = [8, 4];
 /// With fewer events than this in a cycle, the network is small enough to stay in the cache.
 const CROWDED: usize = 96;
 const CACHE_LINE: usize = 64;

@@ -128,7 +128,7 @@ impl Fabric {
     }
 
     /// Takes a packet whose last bit leaves its NIC at `at`, which is not in the past.
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, at: Time, packet: Packet) {
         let port = self.routes.nics[packet.source as usize].up;
         self.ports[port as usize].packets += u64::from(packet.has_payload());
@@ -136,7 +136,7 @@ impl Fabric {
     }
 
     /// Hands this back to the hosts at `at`.
-    #[inline]
+    #[inline(always)]
     pub fn schedule(&mut self, at: Time, chore: Chore) {
         self.agenda.push(at, Event::Chore(chore));
     }
@@ -236,7 +236,7 @@ impl Fabric {
         choices[if count.is_power_of_two() { hash & (count - 1) } else { hash % count } as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     fn deliver(&mut self, at: Time, packet: Packet) -> Packet {
         if packet.has(Scar::Doubled) {
             let mut copy = packet;
