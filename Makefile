@@ -7,8 +7,8 @@
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 13
 
-setup: ## Install Verilator, Yosys and scapy, where they are missing
-	@scripts/setup.sh verilator yosys scapy
+setup: ## Install Verilator, Yosys, scapy and tshark, where they are missing
+	@scripts/setup.sh verilator yosys scapy tshark
 
 demo: ## Move data between two simulated NICs, RTL and model in lock step
 	@scripts/setup.sh verilator

@@ -36,5 +36,13 @@ find_shellcheck() { PATH=$PATH:$TOOLS/bin command -v shellcheck; }
 # The Python that the tests run.
 find_python() { command -v "$VENV/bin/python" || command -v python3; }
 
+# The tshark that the tests run.
+find_tshark() { command -v "${TSHARK:-$TOOLS/bin/tshark}" || echo "${TSHARK:-tshark}"; }
+
+# A build without Lua, or one that denies it to root, passes over a script in silence.
+tshark_runs_lua() {
+  [[ $("$(find_tshark)" -X lua_script:scripts/probe.lua -r /dev/null 2>/dev/null) == *"Lua runs"* ]]
+}
+
 # Prints the project's own files that match a pattern.
 sources() { find . \( -name target -o -name '.?*' \) -prune -o -name "$1" -print; }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The three ways to install a tool. Each says what it installs, and fails if it cannot be used.
+# The four ways to install a tool. Each says what it installs, and fails if it cannot be used.
 # Source it after find.sh.
 
 say() { echo "setup: $*" >&2; }
@@ -24,6 +24,24 @@ from_pypi() {
   say "installing $* from PyPI into .tools/venv"
   "$VENV/bin/pip" install --quiet --disable-pip-version-check "$@"
 }
+
+# from_debs PACKAGE...: unpacks these, and what they need that the system lacks, into .tools/PACKAGE,
+# named after the first. apt keeps its lists in a scratch folder, so the system is left as it is.
+from_debs() (
+  has apt-get || exit
+  say "unpacking apt's $1 into .tools/$1"
+  scratch=$(mktemp -d) || exit
+  trap 'rm -rf "$scratch"' EXIT
+  chmod go+rx "$scratch" # apt downloads as a user of its own
+  mkdir -p "$scratch"/{lists,archives}/partial
+  apt=(apt-get -qq -o Dir::State::Lists="$scratch/lists" -o Dir::Cache="$scratch" -o Debug::NoLocking=1)
+  "${apt[@]}" update || true
+  "${apt[@]}" install --yes --download-only --reinstall --no-install-recommends "$@" || exit
+  rm -rf "${TOOLS:?}/$1" && mkdir -p "$TOOLS/$1" || exit
+  for deb in "$scratch"/archives/*.deb; do
+    dpkg-deb --extract "$deb" "$TOOLS/$1" || exit
+  done
+)
 
 # from_system TOOL [OLDEST]: installs with the system's package manager, unless its version is too old.
 from_system() {
@@ -69,6 +87,8 @@ system_package() {
     apt-get:python) echo python3-venv ;;
     dnf:python | zypper:python) echo python3 ;;
     dnf:shellcheck | zypper:shellcheck) echo ShellCheck ;;
+    dnf:tshark | pacman:tshark) echo wireshark-cli ;;
+    zypper:tshark) echo wireshark ;;
     *) echo "$2" ;;
   esac
 }
