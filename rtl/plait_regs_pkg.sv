@@ -25,6 +25,12 @@ package plait_regs_pkg;
     REG_SEND_DOORBELL    = 16'h040,
     REG_RECEIVE_DOORBELL = 16'h044,
     REG_COMMAND          = 16'h048,
+    REG_CQ_DOORBELL      = 16'h04c,
+    REG_VLAN             = 16'h050,
+    REG_CNP_GAP          = 16'h054,
+    REG_DCQCN_PERIOD     = 16'h058,
+    REG_DCQCN_STEP       = 16'h05c,
+    REG_SEGMENTS         = 16'h060,
     REG_REGION_KEY       = 16'h100,
     REG_REGION_ACCESS    = 16'h104,
     REG_REGION_START_LO  = 16'h108,
@@ -36,6 +42,7 @@ package plait_regs_pkg;
     REG_CQ_BASE_LO       = 16'h120,
     REG_CQ_BASE_HI       = 16'h124,
     REG_CQ_LOG_SIZE      = 16'h128,
+    REG_CQ_GUARDED       = 16'h12c,
     REG_CAP_SLOT         = 16'h130,
     REG_CAP_GAP          = 16'h134,
     REG_QP_PEER_MAC_LO   = 16'h140,
@@ -64,7 +71,14 @@ package plait_regs_pkg;
     REG_QP_RETRY_LIMIT   = 16'h19c,
     REG_QP_RNR_DELAY     = 16'h1a0,
     REG_QP_RNR_LIMIT     = 16'h1a4,
-    REG_QP_SEED          = 16'h1a8
+    REG_QP_SEED          = 16'h1a8,
+    REG_QP_DOMAIN        = 16'h1ac,
+    REG_QP_MODE          = 16'h1b0,
+    REG_QP_ACCESS        = 16'h1b4,
+    REG_QP_READ_LIMIT    = 16'h1b8,
+    REG_QP_RNR_CODE      = 16'h1bc,
+    REG_REGION_DOMAIN    = 16'h1c0,
+    REG_REGION_PAGED     = 16'h1c4
   } register_e;
 
   typedef enum logic [2:0] {
@@ -112,16 +126,33 @@ package plait_regs_pkg;
     COUNT_QP_FAILURES         = 6'd32,
     COUNT_COMPLETIONS         = 6'd33,
     COUNT_DMA_WRITE_ERRORS    = 6'd34,
-    COUNT_RX_TRIMMED          = 6'd35
+    COUNT_RX_TRIMMED          = 6'd35,
+    COUNT_RX_READS            = 6'd36,
+    COUNT_RX_ATOMICS          = 6'd37,
+    COUNT_RX_REPLAYS          = 6'd38,
+    COUNT_RX_OUT_OF_ORDER     = 6'd39,
+    COUNT_RX_UNASKED          = 6'd40,
+    COUNT_RX_CNPS             = 6'd41,
+    COUNT_TX_CNPS             = 6'd42,
+    COUNT_TX_REPLIES          = 6'd43,
+    COUNT_REPLY_OVERRUNS      = 6'd44,
+    COUNT_GO_BACKS            = 6'd45,
+    COUNT_WAIT_ORDER          = 6'd46,
+    COUNT_CQ_OVERRUNS         = 6'd47
   } counter_e;
 
-  localparam int COUNTERS = 36;
+  localparam int COUNTERS = 48;
   // The counters that a cycle adds to, by counter_e.
   typedef logic [COUNTERS-1:0] counts_t;
 
   typedef enum logic [7:0] {
     VERB_WRITE           = 8'd1,
-    VERB_WRITE_IMMEDIATE = 8'd2
+    VERB_WRITE_IMMEDIATE = 8'd2,
+    VERB_SEND            = 8'd3,
+    VERB_SEND_IMMEDIATE  = 8'd4,
+    VERB_READ            = 8'd5,
+    VERB_COMPARE_SWAP    = 8'd6,
+    VERB_FETCH_ADD       = 8'd7
   } verb_e;
 
   // Ring entries are little-endian, so their last field comes first here.

@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use crate::{Psn, icrc};
+use crate::{Psn, Vlan, icrc};
 
 /// Byte times that a frame occupies on an Ethernet link beyond its own bytes: preamble, gap and FCS.
 pub const LINE_OVERHEAD: usize = 24;
@@ -17,6 +17,7 @@ const PROTOCOL_UDP: u8 = 17;
 const ROCE_PORT: u16 = 4791;
 const DEFAULT_PARTITION: u16 = 0xffff;
 const ACK_REQUEST: u8 = 0x80;
+const BECN: u8 = 0x40;
 const TTL: u8 = 64;
 const MIN_FRAME: usize = offset::AFTER_BTH + icrc::LEN;
 /// The least that trimming may leave: the headers of a plain WRITE.
@@ -104,7 +105,7 @@ pub enum FrameError {
     /// Too short for a BTH and an ICRC, or shorter than its IP header says.
     #[error("the frame is cut short")]
     Truncated,
-    /// Not RoCEv2 over plain IPv4, for another NIC, or with an opcode that is not plait's.
+    /// Not RoCEv2 over plain IPv4, for another NIC or VLAN, or with an opcode that plait does not know.
     #[error("the frame is of another protocol or for another NIC")]
     Foreign,
     /// Longer than [`MAX_FRAME`].
@@ -121,7 +122,9 @@ pub enum FrameError {
 /// A frame whose RoCEv2 envelope and ICRC have been checked.
 #[derive(Clone, Copy, Debug)]
 pub struct RoceFrame<'a> {
-    /// From the destination MAC to the end of the pad.
+    /// Both MAC addresses.
+    macs: &'a [u8],
+    /// Up to the end of the pad. It starts as many bytes into the frame as a VLAN tag adds.
     bytes: &'a [u8],
 }
 
@@ -129,7 +132,12 @@ impl<'a> RoceFrame<'a> {
     /// Checks a frame given without its FCS. Bytes after the IP packet are Ethernet padding.
     /// With `local`, frames for other NICs are refused as foreign.
     pub fn check(frame: &'a [u8], local: Option<Address>) -> Result<Self, FrameError> {
-        let whole = Self::unwrap(frame, local)?;
+        Self::check_on(frame, local, None)
+    }
+
+    /// The same, for a NIC on a VLAN. Frames with no tag, or that of another VLAN, are then foreign.
+    pub fn check_on(frame: &'a [u8], local: Option<Address>, vlan: Option<Vlan>) -> Result<Self, FrameError> {
+        let whole = Self::unwrap(frame, local, vlan)?;
         let end = whole.bytes.len();
         if end < MIN_FRAME || !(end - offset::IP).is_multiple_of(4) || whole.udp_end() != end {
             return Err(FrameError::Malformed);
@@ -138,35 +146,37 @@ impl<'a> RoceFrame<'a> {
         if icrc::compute(bytes).to_le_bytes() != stored {
             return Err(FrameError::BadIcrc);
         }
-        Ok(Self { bytes })
+        Ok(Self { bytes, ..whole })
     }
 
     /// The start of a frame that a switch has trimmed: its IP length is cut and its UDP length is not.
     /// It has lost its ICRC, so only the FCS vouches for it.
-    pub(crate) fn trimmed(frame: &'a [u8], local: Option<Address>) -> Option<Self> {
-        let rest = Self::unwrap(frame, local).ok()?;
+    pub(crate) fn trimmed(frame: &'a [u8], local: Option<Address>, vlan: Option<Vlan>) -> Option<Self> {
+        let rest = Self::unwrap(frame, local, vlan).ok()?;
         (rest.bytes.len() >= TRIMMED_FRAME && rest.bytes.len() < rest.udp_end()).then_some(rest)
     }
 
     /// The frame up to the end of its IP packet, if that is RoCEv2 and all there.
-    fn unwrap(frame: &'a [u8], local: Option<Address>) -> Result<Self, FrameError> {
-        if frame.len() < MIN_FRAME {
+    fn unwrap(whole: &'a [u8], local: Option<Address>, vlan: Option<Vlan>) -> Result<Self, FrameError> {
+        if whole.len() < MIN_FRAME + Vlan::len_of(vlan) {
             return Err(FrameError::Truncated);
         }
+        let (macs, frame) = (&whole[..offset::ETHERTYPE], &whole[Vlan::len_of(vlan)..]);
         let field = |at| get(frame, at, 2) as u16;
-        let is_roce = field(offset::ETHERTYPE) == ETHERTYPE_IPV4
+        let is_roce = Vlan::of(whole).map(Vlan::id) == vlan.map(Vlan::id)
+            && field(offset::ETHERTYPE) == ETHERTYPE_IPV4
             && frame[offset::IP] == IPV4_NO_OPTIONS
             && field(offset::FRAGMENT) & 0x3fff == 0
             && frame[offset::PROTOCOL] == PROTOCOL_UDP
             && field(offset::DESTINATION_PORT) == ROCE_PORT;
-        if !is_roce || local.is_some_and(|local| local != address(frame, 0, offset::DESTINATION_IP)) {
+        if !is_roce || local.is_some_and(|local| local != address(macs, &frame[offset::DESTINATION_IP..])) {
             return Err(FrameError::Foreign);
         }
-        if frame.len() > MAX_FRAME {
+        if whole.len() > MAX_FRAME {
             return Err(FrameError::Oversized);
         }
         let end = offset::IP + usize::from(field(offset::IP_LENGTH));
-        frame.get(..end).map(|bytes| Self { bytes }).ok_or(FrameError::Truncated)
+        frame.get(..end).map(|bytes| Self { macs, bytes }).ok_or(FrameError::Truncated)
     }
 
     fn udp_end(&self) -> usize {
@@ -177,8 +187,8 @@ impl<'a> RoceFrame<'a> {
     pub fn envelope(&self) -> Envelope {
         let tos = self.bytes[offset::TOS];
         Envelope {
-            source: address(self.bytes, offset::SOURCE_MAC, offset::SOURCE_IP),
-            destination: address(self.bytes, 0, offset::DESTINATION_IP),
+            source: address(&self.macs[offset::SOURCE_MAC..], &self.bytes[offset::SOURCE_IP..]),
+            destination: address(self.macs, &self.bytes[offset::DESTINATION_IP..]),
             dscp: tos >> 2,
             ecn: [Ecn::NotCapable, Ecn::Capable, Ecn::Capable, Ecn::Congested][usize::from(tos & 3)],
         }
@@ -204,6 +214,10 @@ impl<'a> RoceFrame<'a> {
         Psn::new(get(self.bytes, offset::PSN, 3) as u32)
     }
 
+    pub(crate) fn asks_for_ack(&self) -> bool {
+        self.bytes[offset::BTH_ACK] & ACK_REQUEST != 0
+    }
+
     /// The extension headers and the payload, without the pad.
     pub(crate) fn contents(&self) -> Result<&'a [u8], FrameError> {
         let flags = self.bytes[offset::BTH_FLAGS];
@@ -217,17 +231,16 @@ impl<'a> RoceFrame<'a> {
     }
 }
 
-fn address(frame: &[u8], mac_at: usize, ip_at: usize) -> Address {
-    Address {
-        mac: std::array::from_fn(|i| frame[mac_at + i]),
-        ip: Ipv4Addr::from_bits(get(frame, ip_at, 4) as u32),
-    }
+fn address(mac: &[u8], ip: &[u8]) -> Address {
+    Address { mac: std::array::from_fn(|i| mac[i]), ip: Ipv4Addr::from_bits(get(ip, 0, 4) as u32) }
 }
 
 /// The fields of the UDP header and the BTH that differ between packets.
 pub(crate) struct Bth {
     pub source_port: u16,
     pub opcode: u8,
+    /// Of congestion on the way back.
+    pub notifies: bool,
     pub qp: u32,
     pub ack_request: bool,
     pub psn: Psn,
@@ -257,6 +270,7 @@ pub(crate) fn build(envelope: &Envelope, bth: &Bth, extension: &[u8], payload: &
     frame[offset::OPCODE] = bth.opcode;
     frame[offset::BTH_FLAGS] = (pad as u8) << 4;
     put(&mut frame, offset::PARTITION, 2, DEFAULT_PARTITION);
+    frame[offset::BTH_CONGESTION] = if bth.notifies { BECN } else { 0 };
     put(&mut frame, offset::QP, 3, bth.qp);
     frame[offset::BTH_ACK] = if bth.ack_request { ACK_REQUEST } else { 0 };
     put(&mut frame, offset::PSN, 3, bth.psn.get());
@@ -270,6 +284,8 @@ pub(crate) fn build(envelope: &Envelope, bth: &Bth, extension: &[u8], payload: &
 
 /// Does what a congested switch does to an ECN-capable IPv4 frame. Other frames stay as they are.
 pub fn mark_congestion(frame: &mut [u8]) {
+    let tag = Vlan::len_of(Vlan::of(frame));
+    let frame = &mut frame[tag..];
     let is_ipv4 = frame.len() >= offset::UDP && get(frame, offset::ETHERTYPE, 2) == ETHERTYPE_IPV4.into();
     if is_ipv4 && frame[offset::TOS] & 3 != Ecn::NotCapable as u8 {
         frame[offset::TOS] |= Ecn::Congested as u8;
@@ -279,10 +295,11 @@ pub fn mark_congestion(frame: &mut [u8]) {
 
 /// Does what a trimming switch does to a data frame that it has no room for.
 pub fn trim(frame: &mut Vec<u8>) {
-    if frame.len() > TRIMMED_FRAME {
-        frame.truncate(TRIMMED_FRAME);
-        put(frame, offset::IP_LENGTH, 2, (TRIMMED_FRAME - offset::IP) as u16);
-        write_ip_checksum(frame);
+    let tag = Vlan::len_of(Vlan::of(frame));
+    if frame.len() > tag + TRIMMED_FRAME {
+        frame.truncate(tag + TRIMMED_FRAME);
+        put(&mut frame[tag..], offset::IP_LENGTH, 2, (TRIMMED_FRAME - offset::IP) as u16);
+        write_ip_checksum(&mut frame[tag..]);
     }
 }
 

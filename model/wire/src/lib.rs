@@ -2,24 +2,33 @@
 //! queue entries on the host side. Nothing here does I/O.
 //!
 //! A received frame is read in two steps. [`RoceFrame`] checks the RoCEv2 envelope, whoever sent it,
-//! and [`Packet::parse`] reads a multipath packet out of that.
+//! and [`Headers::parse`] reads a packet of either mode out of that.
 
 pub mod host;
 pub mod icrc;
 
 mod frame;
+mod headers;
+mod multipath;
+mod opcodes;
 mod packet;
 mod psn;
+mod rc;
 mod status;
 mod time;
+mod vlan;
 
 pub use frame::{
     Address, Ecn, Envelope, FrameError, LINE_OVERHEAD, MAX_FRAME, RoceFrame, mark_congestion, trim,
 };
+pub use headers::Headers;
+pub use opcodes::{Opcode, Operation};
 pub use packet::{
     Body, DATA_OVERHEAD, Feedback, IMMEDIATE_OVERHEAD, Immediate, MAX_MESSAGE, Mtu, Packet, QpId, SizeClass,
     Stamp, Write, opcode,
 };
 pub use psn::Psn;
+pub use rc::{Aeth, Syndrome, rnr_ticks};
 pub use status::Status;
 pub use time::{TICK_NS, Ticks, Timestamp};
+pub use vlan::Vlan;

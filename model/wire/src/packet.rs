@@ -1,9 +1,12 @@
-//! The multipath packets: data, probe and feedback.
+//! What multipath packets carry, and a view of those that a WRITE needs: data, probe and feedback.
 
 use std::fmt;
 
-use crate::frame::{self, Bth, get, put};
-use crate::{Address, Envelope, FrameError, LINE_OVERHEAD, Psn, RoceFrame, Status, Ticks, Timestamp, icrc};
+use crate::multipath::{EXTENSION, OFFSET_UNIT};
+use crate::{
+    Address, Envelope, FrameError, Headers, LINE_OVERHEAD, Opcode, Operation, Psn, RoceFrame, Status, Ticks,
+    Timestamp, frame, icrc,
+};
 
 /// BTH opcodes, from the manufacturer-specific range.
 pub mod opcode {
@@ -25,49 +28,6 @@ pub const DATA_OVERHEAD: usize = frame::offset::AFTER_BTH + EXTENSION + icrc::LE
 
 /// The bytes that an immediate adds.
 pub const IMMEDIATE_OVERHEAD: usize = 8;
-
-/// Bytes between the BTH and the payload, the same for every packet without an immediate.
-const EXTENSION: usize = 28;
-const IMMEDIATE_EXTENSION: usize = EXTENSION + IMMEDIATE_OVERHEAD;
-/// Offsets travel in units of the smallest MTU.
-const OFFSET_UNIT: u32 = 256;
-
-/// Where fields start, from the end of the BTH.
-mod at {
-    pub const EPOCH: usize = 0;
-    pub const FLAGS: usize = 1;
-    pub const SENT: usize = 2;
-    pub const HELD: usize = 5;
-    pub const LINK: usize = 7;
-    // Data
-    pub const OFFSET: usize = 9;
-    pub const ADDRESS: usize = 12;
-    pub const KEY: usize = 20;
-    pub const LENGTH: usize = 24;
-    pub const IMMEDIATE: usize = 28;
-    pub const ENTRY: usize = 34;
-    // Feedback
-    pub const CUMULATIVE: usize = 9;
-    pub const RECEIVED: usize = 12;
-    pub const LAG: usize = 20;
-    pub const STATUS: usize = 22;
-    pub const REPORT: usize = 23;
-}
-
-/// Bits of the byte at `at::FLAGS`.
-mod flag {
-    pub const RESEND: u8 = 0x80;
-    pub const LINK: u8 = 0x40;
-    pub const SLOT: u8 = 0x0f;
-}
-
-/// Bits of the byte at `at::REPORT`.
-mod report {
-    pub const MARKED: u8 = 0x80;
-    pub const DUPLICATE: u8 = 0x40;
-    pub const OVERFLOW: u8 = 0x20;
-    pub const SIZE: u8 = 0x03;
-}
 
 /// The number of a queue pair.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -230,7 +190,7 @@ pub enum Body {
     Feedback(Feedback),
 }
 
-/// The headers of a multipath packet.
+/// The headers of a multipath WRITE, probe or feedback. [`Headers`] has those of any packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Packet {
     /// The destination QP, 24 bits.
@@ -249,69 +209,51 @@ pub struct Packet {
 }
 
 impl Packet {
-    /// Reads the packet and its payload.
+    /// Reads the packet and its payload. Any but a WRITE, a probe or feedback is [`FrameError::Foreign`].
     pub fn parse<'a>(frame: &RoceFrame<'a>) -> Result<(Self, &'a [u8]), FrameError> {
-        let extension = match frame.opcode() {
-            opcode::WRITE | opcode::PROBE | opcode::FEEDBACK => EXTENSION,
-            opcode::WRITE_IMMEDIATE => IMMEDIATE_EXTENSION,
-            _ => return Err(FrameError::Foreign),
-        };
-        let (header, payload) = frame.contents()?.split_at_checked(extension).ok_or(FrameError::Malformed)?;
-        let body = match frame.opcode() {
-            opcode::PROBE | opcode::FEEDBACK if !payload.is_empty() => return Err(FrameError::Malformed),
-            opcode::PROBE => Body::Probe,
-            opcode::FEEDBACK => Body::Feedback(Feedback::parse(header)?),
-            _ => Body::Write(Write::parse(header)),
-        };
-        Ok((Self::with_body(frame, header, body), payload))
+        use opcode::{FEEDBACK, PROBE, WRITE, WRITE_IMMEDIATE};
+        if !matches!(frame.opcode(), WRITE | WRITE_IMMEDIATE | PROBE | FEEDBACK) {
+            return Err(FrameError::Foreign);
+        }
+        Headers::parse(frame).map(|(headers, payload)| (Self::of(&headers), payload))
     }
 
-    /// Reads a data packet that a switch has trimmed, as a probe with no back-link. Such a frame fails
+    /// Reads a WRITE that a switch has trimmed, as a probe with no back-link. Such a frame fails
     /// [`RoceFrame::check`] as malformed.
     pub fn parse_trimmed(frame: &[u8], local: Option<Address>) -> Option<Self> {
-        let frame = RoceFrame::trimmed(frame, local)?;
-        let is_data = matches!(frame.opcode(), opcode::WRITE | opcode::WRITE_IMMEDIATE);
-        let header = frame.contents().ok().filter(|_| is_data)?;
-        Some(Self { link: None, ..Self::with_body(&frame, header, Body::Probe) })
+        let headers = Headers::parse_trimmed(frame, local, None)?;
+        let is_write = matches!(frame[frame::offset::OPCODE], opcode::WRITE | opcode::WRITE_IMMEDIATE);
+        is_write.then(|| Self::of(&headers))
     }
 
-    fn with_body(frame: &RoceFrame<'_>, header: &[u8], body: Body) -> Self {
-        let flags = header[at::FLAGS];
-        let stamp = Stamp {
-            slot: flags & flag::SLOT,
-            port: frame.source_port(),
-            sent: Timestamp::new(get(header, at::SENT, 3) as u32),
-            held: get(header, at::HELD, 2) as u16,
-            resend: flags & flag::RESEND != 0,
+    fn of(headers: &Headers) -> Self {
+        let body = match headers.opcode.operation() {
+            Operation::Write => Body::Write(Write::of(headers)),
+            Operation::Feedback => Body::Feedback(headers.feedback),
+            _ => Body::Probe,
         };
-        let distance = get(header, at::LINK, 2) as i16;
-        let link = (flags & flag::LINK != 0).then(|| frame.psn() - distance as u32);
-        Self { qp: QpId(frame.qp()), epoch: header[at::EPOCH], psn: frame.psn(), stamp, link, body }
+        let Headers { qp, epoch, psn, stamp, link, .. } = *headers;
+        Self { qp, epoch, psn, stamp, link, body }
+    }
+
+    /// The same packet, in the form that all packets share.
+    pub fn headers(&self) -> Headers {
+        let Self { qp, epoch, psn, stamp, link, body } = *self;
+        let opcode = Opcode::new(self.opcode()).unwrap_or_default();
+        let label = Headers { opcode, qp, epoch, psn, stamp, link, ack_request: true, ..Headers::default() };
+        match body {
+            Body::Write(Write { address, key, length, offset, immediate }) => {
+                let Immediate { value: immediate, entry } = immediate.unwrap_or_default();
+                Headers { address, key, length, offset, immediate, entry, ..label }
+            }
+            Body::Probe => label,
+            Body::Feedback(feedback) => Headers { feedback, ack_request: false, ..label },
+        }
     }
 
     /// Builds the frame, from the destination MAC to the ICRC.
     pub fn to_frame(&self, envelope: &Envelope, payload: &[u8]) -> Vec<u8> {
-        let mut header = [0; IMMEDIATE_EXTENSION];
-        header[at::EPOCH] = self.epoch;
-        header[at::FLAGS] = self.stamp.slot & flag::SLOT
-            | bit(self.stamp.resend, flag::RESEND)
-            | bit(self.link.is_some(), flag::LINK);
-        put(&mut header, at::SENT, 3, self.stamp.sent.get());
-        put(&mut header, at::HELD, 2, self.stamp.held);
-        put(&mut header, at::LINK, 2, self.link.map_or(0, |link| self.psn.ahead_of(link)));
-        match &self.body {
-            Body::Write(write) => write.emit(&mut header),
-            Body::Probe => {}
-            Body::Feedback(feedback) => feedback.emit(&mut header),
-        }
-        let bth = Bth {
-            source_port: self.stamp.port,
-            opcode: self.opcode(),
-            qp: self.qp.0,
-            ack_request: !matches!(self.body, Body::Feedback(_)),
-            psn: self.psn,
-        };
-        frame::build(envelope, &bth, &header[..self.extension_len()], payload)
+        self.headers().to_frame(envelope, payload)
     }
 
     /// The BTH opcode.
@@ -326,73 +268,21 @@ impl Packet {
 
     /// Bytes in its frame before the payload.
     pub fn header_len(&self) -> usize {
-        frame::offset::AFTER_BTH + self.extension_len()
+        let immediate = if self.opcode() == opcode::WRITE_IMMEDIATE { IMMEDIATE_OVERHEAD } else { 0 };
+        frame::offset::AFTER_BTH + EXTENSION + immediate
     }
 
     /// Bytes in its frame, given those in its payload.
     pub fn frame_len(&self, payload: usize) -> usize {
         self.header_len() + payload.next_multiple_of(4) + icrc::LEN
     }
-
-    fn extension_len(&self) -> usize {
-        if self.opcode() == opcode::WRITE_IMMEDIATE { IMMEDIATE_EXTENSION } else { EXTENSION }
-    }
-}
-
-fn bit(set: bool, mask: u8) -> u8 {
-    if set { mask } else { 0 }
 }
 
 impl Write {
-    fn parse(header: &[u8]) -> Self {
-        Self {
-            address: get(header, at::ADDRESS, 8),
-            key: get(header, at::KEY, 4) as u32,
-            length: get(header, at::LENGTH, 4) as u32,
-            offset: get(header, at::OFFSET, 3) as u32 * OFFSET_UNIT,
-            immediate: (header.len() == IMMEDIATE_EXTENSION).then(|| Immediate {
-                value: get(header, at::IMMEDIATE, 4) as u32,
-                entry: get(header, at::ENTRY, 2) as u16,
-            }),
-        }
-    }
-
-    fn emit(&self, header: &mut [u8]) {
-        put(header, at::OFFSET, 3, self.offset / OFFSET_UNIT);
-        put(header, at::ADDRESS, 8, self.address);
-        put(header, at::KEY, 4, self.key);
-        put(header, at::LENGTH, 4, self.length);
-        if let Some(immediate) = self.immediate {
-            put(header, at::IMMEDIATE, 4, immediate.value);
-            put(header, at::ENTRY, 2, immediate.entry);
-        }
-    }
-}
-
-impl Feedback {
-    fn parse(header: &[u8]) -> Result<Self, FrameError> {
-        let status = Status::from_code(header[at::STATUS]).filter(|status| status.is_remote());
-        let bits = header[at::REPORT];
-        Ok(Self {
-            cumulative: Psn::new(get(header, at::CUMULATIVE, 3) as u32),
-            received: get(header, at::RECEIVED, 8),
-            lag: get(header, at::LAG, 2) as u16,
-            status: status.ok_or(FrameError::Malformed)?,
-            marked: bits & report::MARKED != 0,
-            duplicate: bits & report::DUPLICATE != 0,
-            overflow: bits & report::OVERFLOW != 0,
-            size: SizeClass::ALL[usize::from(bits & report::SIZE)],
-        })
-    }
-
-    fn emit(&self, header: &mut [u8]) {
-        put(header, at::CUMULATIVE, 3, self.cumulative.get());
-        put(header, at::RECEIVED, 8, self.received);
-        put(header, at::LAG, 2, self.lag);
-        header[at::STATUS] = self.status as u8;
-        header[at::REPORT] = self.size as u8
-            | bit(self.marked, report::MARKED)
-            | bit(self.duplicate, report::DUPLICATE)
-            | bit(self.overflow, report::OVERFLOW);
+    /// What these headers say of their message.
+    pub fn of(headers: &Headers) -> Self {
+        let Headers { opcode, address, key, length, offset, immediate: value, entry, .. } = *headers;
+        let immediate = opcode.has_immediate().then_some(Immediate { value, entry });
+        Self { address, key, length, offset, immediate }
     }
 }

@@ -9,17 +9,17 @@ pub enum Status {
     /// Done.
     #[default]
     Ok = 0,
-    /// The receiver had no receive entry for an immediate. Feedback only; the sender waits and retries.
+    /// The receiver had no receive entry for the message. Feedback only; the sender waits and retries.
     NotReady = 1,
     /// The receiver refused the key, the access or the bounds.
     RemoteAccess = 2,
-    /// The packet does not fit its message or the receiver's MTU.
+    /// The request is invalid: it does not fit its receive, its message or the MTU, or is a misaligned atomic.
     RemoteLength = 3,
-    /// The receiver's DMA write failed.
+    /// The receiver could not carry it out: a DMA failed, or a receive's own key was wrong.
     RemoteDma = 4,
     /// The local key or bounds are wrong.
     LocalAccess = 5,
-    /// The send entry has an unknown opcode or is too long.
+    /// The send entry has an unknown opcode, or a length that does not suit it.
     LocalRequest = 6,
     /// A DMA of this host failed.
     LocalDma = 7,

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use heck::ToShoutySnakeCase;
 use plait_wire::Status;
-use plait_wire::host::{Command, Counter, ENGINE_ID, INTERFACE_VERSION, Register, Verb};
+use plait_wire::host::{Action, Command, Counter, ENGINE_ID, INTERFACE_VERSION, Register};
 
 const PACKAGES: &str =
     concat!(include_str!("../../../rtl/plait_regs_pkg.sv"), include_str!("../../../rtl/plait_wire_pkg.sv"));
@@ -44,7 +44,7 @@ fn rtl_has_the_same_numbers() {
     assert_eq!(constants("CMD_"), numbered(&Command::ALL, |command| command as u32));
     assert_eq!(constants("COUNT_"), numbered(Counter::ALL, |counter| counter as u32));
     assert_eq!(constants("STATUS_"), numbered(&Status::ALL, |status| status as u32));
-    assert_eq!(constants("VERB_"), numbered(&[Verb::Write, Verb::WriteImmediate], |verb| verb as u32));
+    assert_eq!(constants("VERB_"), numbered(Action::ALL, |action| action as u32));
     assert_eq!(constants("ENGINE_ID")[0].1, ENGINE_ID);
     assert_eq!(constants("INTERFACE_VERSION")[0].1, INTERFACE_VERSION);
     assert_eq!(constants("COUNTER_BASE")[0].1, Counter::ALL[0].address().into());

@@ -41,7 +41,7 @@ counters! {
     RxOverruns,
     /// Frames dropped because their QP is past the built count.
     RxNoSuchQp,
-    /// Data and probes dropped because their QP was not connected or had another epoch.
+    /// Packets dropped because their QP was not connected, or had another epoch or mode.
     RxStale,
     /// Data packets accepted for placement.
     RxPlaced,
@@ -95,6 +95,30 @@ counters! {
     DmaWriteErrors,
     /// Data packets that came without their payload, which a switch had trimmed.
     RxTrimmed,
+    /// READ requests accepted.
+    RxReads,
+    /// Atomics accepted, each to be carried out once.
+    RxAtomics,
+    /// READ requests and atomics that came again, and were answered again.
+    RxReplays,
+    /// RC packets and atomics dropped because an earlier PSN was missing.
+    RxOutOfOrder,
+    /// Responses dropped because no such request was outstanding.
+    RxUnasked,
+    /// CNPs received.
+    RxCnps,
+    /// CNPs sent.
+    TxCnps,
+    /// Responses, ACKs and NAKs sent.
+    TxReplies,
+    /// Requests left unanswered because too many waited for their responses.
+    ReplyOverruns,
+    /// Times that an RC QP went back to its oldest PSN, other than on a timeout.
+    GoBacks,
+    /// Turns in which a request waited for earlier ones: for its fence, its kind or the read limit.
+    WaitOrder,
+    /// Guarded completion queues that ran out of room.
+    CqOverruns,
 }
 
 impl Counter {

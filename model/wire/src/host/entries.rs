@@ -1,12 +1,13 @@
 //! Entries of the rings in host memory. Fields are little-endian; reserved bytes are zero.
 
+use super::{Action, WorkEntry};
 use crate::{QpId, Status};
 
-fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+pub(super) fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     std::array::from_fn(|i| bytes[at + i])
 }
 
-/// What a send entry asks for.
+/// The [`Action`]s of a [`SendEntry`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Verb {
@@ -16,10 +17,10 @@ pub enum Verb {
     WriteImmediate = 2,
 }
 
-/// A request in a send ring.
+/// A WRITE from one segment, in a send ring. [`WorkEntry`] is any request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SendEntry {
-    /// `None` stands for any opcode that the engine does not know.
+    /// `None` stands for any other opcode.
     pub verb: Option<Verb>,
     /// With an immediate: the index of the peer's receive entry. These count up by one per such request.
     pub receive_entry: u16,
@@ -43,29 +44,33 @@ impl SendEntry {
 
     /// The entry as it lies in the ring.
     pub fn to_bytes(&self) -> [u8; Self::SIZE] {
-        let mut bytes = [0; Self::SIZE];
-        bytes[0] = self.verb.map_or(0, |verb| verb as u8);
-        bytes[2..4].copy_from_slice(&self.receive_entry.to_le_bytes());
-        bytes[4..8].copy_from_slice(&self.length.to_le_bytes());
-        bytes[8..16].copy_from_slice(&self.remote_address.to_le_bytes());
-        bytes[16..20].copy_from_slice(&self.remote_key.to_le_bytes());
-        bytes[20..24].copy_from_slice(&self.immediate.to_le_bytes());
-        bytes[24..32].copy_from_slice(&self.local_address.to_le_bytes());
-        bytes[32..36].copy_from_slice(&self.local_key.to_le_bytes());
-        bytes
+        let Self { verb, receive_entry, length, remote_address, remote_key, immediate, .. } = *self;
+        let entry = WorkEntry {
+            action: verb.and_then(|verb| Action::from_code(verb as u8)),
+            receive_entry,
+            length,
+            remote_address,
+            remote_key,
+            immediate,
+            local_address: self.local_address,
+            local_key: self.local_key,
+            ..WorkEntry::default()
+        };
+        entry.to_bytes()
     }
 
     /// The inverse of [`SendEntry::to_bytes`].
     pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> Self {
+        let entry = WorkEntry::from_bytes(bytes);
         Self {
             verb: [Verb::Write, Verb::WriteImmediate].into_iter().find(|&verb| verb as u8 == bytes[0]),
-            receive_entry: u16::from_le_bytes(field(bytes, 2)),
-            length: u32::from_le_bytes(field(bytes, 4)),
-            remote_address: u64::from_le_bytes(field(bytes, 8)),
-            remote_key: u32::from_le_bytes(field(bytes, 16)),
-            immediate: u32::from_le_bytes(field(bytes, 20)),
-            local_address: u64::from_le_bytes(field(bytes, 24)),
-            local_key: u32::from_le_bytes(field(bytes, 32)),
+            receive_entry: entry.receive_entry,
+            length: entry.length,
+            remote_address: entry.remote_address,
+            remote_key: entry.remote_key,
+            immediate: entry.immediate,
+            local_address: entry.local_address,
+            local_key: entry.local_key,
         }
     }
 }
@@ -83,8 +88,10 @@ pub struct ReceiveEntry {
 impl ReceiveEntry {
     /// Bytes from one entry to the next.
     pub const STRIDE: usize = 64;
-    /// Bytes that the engine writes.
+    /// Bytes that the engine writes for every message.
     pub const SIZE: usize = 8;
+    /// Bytes that it writes for a SEND. The other four hold the code of its [`Action`].
+    pub const SEND_SIZE: usize = 12;
 
     /// The bytes that the engine writes.
     pub fn to_bytes(&self) -> [u8; Self::SIZE] {
@@ -132,7 +139,17 @@ impl CompletionEntry {
         [qp_lo, qp_hi, end_lo, end_hi, self.queue as u8, self.status as u8, 0, self.phase.into()]
     }
 
-    /// The inverse of [`CompletionEntry::to_bytes`]; `None` for bytes that the engine never writes.
+    /// The last entry of a guarded queue that has run out of room.
+    pub const fn overrun(phase: bool) -> [u8; Self::SIZE] {
+        [0, 0, 0, 0, 2, 0, 0, phase as u8]
+    }
+
+    /// Whether these bytes are such an entry, of either phase.
+    pub fn is_overrun(bytes: &[u8; Self::SIZE]) -> bool {
+        [false, true].map(Self::overrun).contains(bytes)
+    }
+
+    /// The inverse of [`CompletionEntry::to_bytes`]; `None` for bytes that complete nothing.
     pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> Option<Self> {
         Some(Self {
             qp: QpId(u16::from_le_bytes(field(bytes, 0)).into()),

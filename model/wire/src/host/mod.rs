@@ -6,9 +6,13 @@
 mod counters;
 mod entries;
 mod registers;
+mod rights;
+mod work;
 
 pub use counters::{Counter, CounterSet};
 pub use entries::{CompletionEntry, Queue, ReceiveEntry, SendEntry, Verb};
 pub use registers::{
     Access, Command, ENGINE_ID, INTERFACE_VERSION, Mode, Register, doorbell, split_doorbell,
 };
+pub use rights::Rights;
+pub use work::{ATOMIC_LOG_BYTES, ATOMIC_RESULTS, Action, PAGE_BYTES, SEGMENTS, Segment, WorkEntry};

@@ -99,10 +99,22 @@ registers! {
     ReceiveDoorbell = 0x044, W, 32;
     /// Bits 18:16 are a command; bits 15:0 name its QP, region or completion queue.
     Command = 0x048, W, 19;
+    /// Bits 31:16 name a guarded completion queue; bits 15:0 count the entries read from it.
+    CqDoorbell = 0x04c, W, 32;
+    /// With bit 16, frames are sent with the tag in bits 15:0, and only those of its VLAN are taken.
+    Vlan = 0x050, Rw, 17;
+    /// The fewest ticks between two CNPs of an RC QP; 12,500 after reset.
+    CnpGap = 0x054, Rw, 20;
+    /// Ticks from one rise of a DCQCN rate to the next; 13,750 after reset.
+    DcqcnPeriod = 0x058, Rw, 20;
+    /// DCQCN's additive step, in the units of `LINE_RATE`; 5 after reset.
+    DcqcnStep = 0x05c, Rw, 8;
+    /// Segments in a list. An engine that reads 0 has only WRITEs, in multipath mode.
+    Segments = 0x060, R, 32;
     /// The region's key, whose low bits must be the region's number.
     RegionKey = 0x100, W, 32;
-    /// Bit 0 allows local reads and bit 1 remote writes.
-    RegionAccess = 0x104, W, 2;
+    /// From bit 0, allows: local reads, remote writes, local writes, remote reads, remote atomics.
+    RegionAccess = 0x104, W, 5;
     /// The region's first virtual address, low word.
     RegionStartLo = 0x108, W, 32;
     /// High word.
@@ -121,6 +133,8 @@ registers! {
     CqBaseHi = 0x124, W, 32;
     /// The base-2 logarithm of its entries.
     CqLogSize = 0x128, W, 5;
+    /// Software will ring `CQ_DOORBELL`, and no unread entry may be overwritten.
+    CqGuarded = 0x12c, W, 1;
     /// The path slot to cap.
     CapSlot = 0x130, W, 4;
     /// The fewest ticks per full packet on that slot; 0 lifts the cap.
@@ -170,15 +184,29 @@ registers! {
     /// The window in full packets, at the start and while paths are congested.
     QpWindow = 0x194, W, 10;
     /// Ticks without progress before everything is sent again.
-    QpTimeout = 0x198, W, 23;
+    QpTimeout = 0x198, W, 30;
     /// Timeouts in a row that the QP survives.
     QpRetryLimit = 0x19c, W, 3;
-    /// Ticks to wait when the receiver is not ready.
+    /// Multipath: ticks to wait when the receiver is not ready.
     QpRnrDelay = 0x1a0, W, 20;
     /// Such waits in a row that the QP survives; 7 means any number.
     QpRnrLimit = 0x1a4, W, 3;
     /// Seeds the QP's choice of UDP source ports.
     QpSeed = 0x1a8, W, 14;
+    /// The QP's protection domain. It can use only the regions of that.
+    QpDomain = 0x1ac, W, 16;
+    /// 0 for multipath, 1 for standard RoCEv2 RC.
+    QpMode = 0x1b0, W, 1;
+    /// What the peer may ask for, in the bits of `REGION_ACCESS`; bit 2 allows SENDs. 2 after reset.
+    QpAccess = 0x1b4, W, 5;
+    /// The most READs or atomics outstanding, though never over 16 atomics; 16 after reset.
+    QpReadLimit = 0x1b8, W, 8;
+    /// RC: the code of the wait that this QP's RNR NAKs ask for.
+    QpRnrCode = 0x1bc, W, 5;
+    /// The region's protection domain.
+    RegionDomain = 0x1c0, W, 16;
+    /// The region has a page table, at `REGION_SHIFT` plus 8 bytes for every 4,096 of virtual address.
+    RegionPaged = 0x1c4, W, 1;
 }
 
 impl Register {
@@ -193,7 +221,7 @@ impl Register {
     }
 }
 
-/// What a region may be used for.
+/// What a region may be used for by WRITEs. [`Rights`](super::Rights) has the flags of every verb.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Access {
     /// This NIC may send its bytes.
