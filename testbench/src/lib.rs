@@ -8,6 +8,7 @@
 //! - A [`Scenario`] is a workload for a system, as plain data, and gives an [`Outcome`].
 //!
 //! A [`Datacentre`] puts any number of such NICs in a network of packet-level hosts.
+//! A [`Port`] plugs one into a QEMU guest or a TAP device.
 //!
 //! Each engine is the cycle model, the RTL, or both in lock step: see [`Engine`].
 
@@ -21,6 +22,7 @@ mod monitor;
 mod nic;
 mod options;
 mod oracle;
+mod port;
 mod rig;
 mod scenario;
 mod setup;
@@ -40,6 +42,7 @@ pub use failure::{Failure, Fault};
 pub use host::Transfer;
 pub use options::QpOptions;
 pub use oracle::{End, Message};
+pub use port::{Cable, Port, PortStats};
 pub use rig::{Host, Rig};
 pub use scenario::{Evidence, Outcome, Progress, Scenario, Traffic};
 pub use setup::{Engine, Recording, Setup};
