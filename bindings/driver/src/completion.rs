@@ -1,22 +1,9 @@
-//! Completion queues, and the expansion of the engine's cumulative entries into one completion a request.
-
-use std::collections::VecDeque;
+//! Polling, and the expansion of the engine's cumulative entries into one completion a request.
 
 use plait_wire::Status;
-use plait_wire::host::{Command, CompletionEntry, Queue, ReceiveEntry, Register};
+use plait_wire::host::{Action, CompletionEntry, Queue, ReceiveEntry};
 
-use crate::control::Control;
-use crate::error::check_range;
-use crate::qp::Phase;
-use crate::ring::Ring;
-use crate::table::Handle;
-use crate::{Bus, DmaMemory, Driver, Error, Qp};
-
-const MOST_ENTRIES: u64 = 1 << 16;
-
-/// A completion queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Cq(pub(crate) Handle);
+use crate::{Bus, Cq, DmaMemory, Driver, Error, Qp, QpState};
 
 /// The end of one request or receive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,72 +18,28 @@ pub struct Completion {
     pub status: Status,
     /// The length of the message; zero unless the status is [`Status::Ok`].
     pub length: u32,
-    /// The immediate value, on a receive that succeeded.
+    /// The immediate value, on a receive that succeeded and whose message had one.
     pub immediate: Option<u32>,
 }
 
-#[derive(Debug)]
-pub(crate) struct CqState {
-    pub ring: Ring,
-    /// Entries promised to queues. The engine cannot see how far the ring has been read, so this, and the
-    /// rule that a queue's entry is not reused before its completion is read, keep it from overflowing.
-    pub promised: usize,
-    /// Entries read so far.
-    read: usize,
-    /// Read from the ring, and not yet polled.
-    ready: VecDeque<Completion>,
-}
-
-impl CqState {
-    pub fn check_room(&self, wanted: usize) -> Result<(), Error> {
-        let room = self.ring.entries - self.promised;
-        if wanted <= room { Ok(()) } else { Err(Error::CqTooSmall { wanted, room }) }
-    }
-
-    fn next_entry(&mut self, memory: &impl DmaMemory) -> Result<Option<CompletionEntry>, Error> {
-        let mut bytes = [0; CompletionEntry::SIZE];
-        memory.load(self.ring.address_of(self.read), &mut bytes);
-        let entry = CompletionEntry::from_bytes(&bytes).ok_or(Error::BadCompletion(bytes))?;
-        let is_new = entry.phase == (self.read / self.ring.entries).is_multiple_of(2);
-        self.read = self.read.wrapping_add(is_new.into());
-        Ok(is_new.then_some(entry))
-    }
-}
-
 impl<H: Bus + DmaMemory> Driver<H> {
-    /// Makes a completion queue that can serve queues of `entries` entries in all, at most 65,536.
-    pub fn create_cq(&mut self, entries: usize) -> Result<Cq, Error> {
-        check_range("the size of a completion queue", entries as u64, 1..=MOST_ENTRIES)?;
-        let index = self.cqs.vacancy()?;
-        let ring = Ring::allocate(&mut self.host, entries.next_power_of_two(), CompletionEntry::SIZE)?;
-        self.load_cq(index, ring).inspect_err(|_| self.host.free(ring.base))?;
-        self.cqs.insert(CqState { ring, promised: 0, read: 0, ready: VecDeque::new() }).map(Cq)
-    }
-
-    /// Frees a completion queue that serves no QP and has been polled empty.
-    pub fn destroy_cq(&mut self, cq: Cq) -> Result<(), Error> {
-        let state = self.cqs.get(cq.0)?;
-        if state.promised > 0 || !state.ready.is_empty() {
-            return Err(Error::CqInUse);
-        }
-        self.host.free(self.cqs.remove(cq.0)?.ring.base);
-        Ok(())
-    }
-
     /// The next completion, if there is one. Those of one queue come in the order of posting.
     ///
-    /// It reads only memory, unless it finds that a QP has failed: then it flushes that QP.
+    /// It reads no register, unless it finds that a QP has failed: then it flushes that QP.
     pub fn poll(&mut self, cq: Cq) -> Result<Option<Completion>, Error> {
+        Ok(self.poll_action(cq)?.map(|(completion, _)| completion))
+    }
+
+    /// The same, with what the request was or what arrived; `None` for a receive that failed.
+    pub fn poll_action(&mut self, cq: Cq) -> Result<Option<(Completion, Option<Action>)>, Error> {
         if self.cqs.get(cq.0)?.ready.is_empty() {
             self.drain(cq)?;
         }
-        Ok(self.cqs.get_mut(cq.0)?.ready.pop_front())
-    }
-
-    fn load_cq(&mut self, index: u16, ring: Ring) -> Result<(), Error> {
-        self.host.set_wide([Register::CqBaseLo, Register::CqBaseHi], ring.base)?;
-        self.host.set(Register::CqLogSize, ring.log_size())?;
-        self.host.command(Command::SetCq, index)
+        let record = self.cqs.get_mut(cq.0)?;
+        match record.ready.pop_front() {
+            None if record.has_overrun => Err(Error::Exhausted("place in this completion queue: it overran")),
+            next => Ok(next),
+        }
     }
 
     /// Reads every entry that the engine has written.
@@ -104,18 +47,18 @@ impl<H: Bus + DmaMemory> Driver<H> {
         while let Some(entry) = self.cqs.get_mut(cq.0)?.next_entry(&self.host)? {
             let (qp, count) = self.covered_by(entry, cq).ok_or(Error::BadCompletion(entry.to_bytes()))?;
             self.complete(qp, entry.queue, count, entry.status)?;
-            if entry.status != Status::Ok && self.qps.get(qp.0)?.phase == Phase::Connected {
+            if entry.status != Status::Ok && !matches!(self.state(qp)?, QpState::Init | QpState::Error) {
                 self.flush_qp(qp)?;
             }
         }
-        Ok(())
+        self.return_places(cq)
     }
 
     /// The QP that an entry of `cq` is for, and how many requests it completes.
     fn covered_by(&mut self, entry: CompletionEntry, cq: Cq) -> Option<(Qp, usize)> {
-        let (handle, state) = self.qps.at(entry.qp.index())?;
-        let is_its_cq = state.cq(entry.queue) == cq;
-        let queue = state.queue(entry.queue);
+        let (handle, record) = self.qps.at(entry.qp.index())?;
+        let is_its_cq = record.cq(entry.queue) == cq;
+        let queue = record.queue(entry.queue);
         let count = usize::from(entry.end.wrapping_sub(queue.head));
         (is_its_cq && (1..=queue.outstanding()).contains(&count)).then_some((Qp(handle), count))
     }
@@ -128,21 +71,28 @@ impl<H: Bus + DmaMemory> Driver<H> {
         count: usize,
         status: Status,
     ) -> Result<(), Error> {
-        let state = self.qps.get_mut(qp.0)?;
-        let ready = &mut self.cqs.get_mut(state.cq(queue).0)?.ready;
-        for (posted, address) in std::iter::from_fn(|| state.queue(queue).pop()).take(count) {
-            let (length, immediate) = match (status, queue) {
-                (Status::Ok, Queue::Send) => (posted.length, None),
+        let record = self.qps.get_mut(qp.0)?;
+        let ready = &mut self.cqs.get_mut(record.cq(queue).0)?.ready;
+        for (posted, address) in std::iter::from_fn(|| record.queue(queue).pop()).take(count) {
+            let (action, length, immediate) = match (status, queue) {
+                (Status::Ok, Queue::Send) if !posted.is_signalled => continue,
+                (Status::Ok, Queue::Send) => (posted.action, posted.length, None),
                 (Status::Ok, Queue::Receive) => {
-                    let mut bytes = [0; ReceiveEntry::SIZE];
-                    self.host.load(address, &mut bytes);
-                    let entry = ReceiveEntry::from_bytes(&bytes);
-                    (entry.length, Some(entry.immediate))
+                    let (action, ReceiveEntry { length, immediate }) = arrival(&self.host, address);
+                    (Some(action), length, action.has_immediate().then_some(immediate))
                 }
-                _ => (0, None),
+                _ => (posted.action, 0, None),
             };
-            ready.push_back(Completion { id: posted.id, qp, queue, status, length, immediate });
+            ready.push_back((Completion { id: posted.id, qp, queue, status, length, immediate }, action));
         }
         Ok(())
     }
+}
+
+/// What completed the receive entry at `address`. Only a SEND leaves its code there.
+fn arrival(memory: &impl DmaMemory, address: u64) -> (Action, ReceiveEntry) {
+    let mut bytes = [0; ReceiveEntry::SEND_SIZE];
+    memory.load(address, &mut bytes);
+    let [entry @ .., code, _, _, _] = bytes;
+    (Action::from_code(code).unwrap_or(Action::WriteImmediate), ReceiveEntry::from_bytes(&entry))
 }

@@ -2,13 +2,14 @@
 
 use std::ops::Index;
 
-use plait_wire::host::{Counter, ENGINE_ID, INTERFACE_VERSION, Register};
-use plait_wire::{Address, Timestamp};
+use plait_wire::host::{Counter, ENGINE_ID, INTERFACE_VERSION, Register, SEGMENTS};
+use plait_wire::{Address, Timestamp, Vlan};
 
-use crate::completion::CqState;
 use crate::control::Control;
+use crate::cq::CqRecord;
 use crate::error::check_range;
-use crate::qp::QpState;
+use crate::qp::QpRecord;
+use crate::region::RegionRecord;
 use crate::table::Table;
 use crate::{Bus, DmaMemory, Error, Qp};
 
@@ -63,13 +64,14 @@ pub struct Driver<H> {
     pub(crate) host: H,
     pub(crate) address: Address,
     pub(crate) sizes: Sizes,
-    pub(crate) regions: Table<()>,
-    pub(crate) cqs: Table<CqState>,
-    pub(crate) qps: Table<QpState>,
+    segments: u32,
+    pub(crate) regions: Table<RegionRecord>,
+    pub(crate) cqs: Table<CqRecord>,
+    pub(crate) qps: Table<QpRecord>,
 }
 
 impl<H: Bus + DmaMemory> Driver<H> {
-    /// Takes over an engine that has been reset or closed, and gives it its address.
+    /// Takes over an engine that has been reset or closed, and gives it its address, on no VLAN.
     ///
     /// Epochs and keys count up from `nonce`. Pass a random one, so that packets still on their way to
     /// an earlier driver's QPs are refused.
@@ -83,13 +85,16 @@ impl<H: Bus + DmaMemory> Driver<H> {
             other => return Err(Error::Version(other)),
         }
         let sizes = Sizes::read(&mut host)?;
+        let segments = host.get(Register::Segments)?;
         host.wait_until_idle()?;
         host.set_mac([Register::MacLo, Register::MacHi], address.mac)?;
         host.set(Register::Ip, address.ip.to_bits())?;
+        host.set(Register::Vlan, Vlan::to_word(None))?;
         Ok(Self {
             host,
             address,
             sizes,
+            segments,
             regions: Table::new("region", sizes.regions, nonce),
             cqs: Table::new("completion queue", sizes.cqs, nonce),
             qps: Table::new("QP", sizes.qps, nonce),
@@ -116,6 +121,12 @@ impl<H: Bus + DmaMemory> Driver<H> {
         self.sizes
     }
 
+    /// Tags every frame that the NIC sends, and has it take only those of that VLAN; or only untagged ones.
+    pub fn set_vlan(&mut self, vlan: Option<Vlan>) -> Result<(), Error> {
+        vlan.map_or(Ok(()), |_| self.require_verbs())?;
+        self.host.set(Register::Vlan, Vlan::to_word(vlan))
+    }
+
     /// Reads one counter.
     pub fn counter(&mut self, counter: Counter) -> Result<u32, Error> {
         self.host.read(counter.address()).map_err(Error::Bus)
@@ -140,5 +151,11 @@ impl<H: Bus + DmaMemory> Driver<H> {
     pub fn set_clock_step(&mut self, step: u16) -> Result<(), Error> {
         check_range("the clock step", step.into(), 1..=u16::MAX.into())?;
         self.host.set(Register::ClockStep, step.into())
+    }
+
+    /// Refuses an engine that has only multipath WRITEs. It would ignore the newer registers and flags.
+    pub(crate) fn require_verbs(&self) -> Result<(), Error> {
+        let needed = SEGMENTS as u64;
+        check_range("the engine's count of segments in a list", self.segments.into(), needed..=needed)
     }
 }

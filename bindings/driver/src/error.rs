@@ -39,10 +39,10 @@ pub enum Error {
         /// Its length.
         len: u64,
     },
-    /// Every QP, region or completion queue of the engine is in use.
+    /// Every QP, region or completion queue of the engine is in use, or a guarded completion queue overran.
     #[error("the engine has no free {0}")]
     Exhausted(&'static str),
-    /// [`DmaMemory::allocate`](crate::DmaMemory::allocate) refused a ring.
+    /// [`DmaMemory::allocate`](crate::DmaMemory::allocate) refused a ring or a page table.
     #[error("there is no DMA memory for a ring of {0} bytes")]
     NoMemory(usize),
     /// The handle's object was destroyed, or belongs to another driver.
@@ -67,7 +67,7 @@ pub enum Error {
     /// The completion queue still serves a QP, or holds completions that nobody has polled.
     #[error("the completion queue still serves a QP or holds completions")]
     CqInUse,
-    /// The call needs a connected QP.
+    /// The call needs a connected QP; a request needs one that is ready to send.
     #[error("the QP is not connected")]
     NotConnected,
     /// The QP must be reset before it is connected again.

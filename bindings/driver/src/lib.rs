@@ -6,23 +6,32 @@
 #![forbid(unsafe_code)]
 
 mod completion;
+mod connect;
 mod control;
+mod cq;
 mod driver;
 mod error;
 mod host;
+mod post;
+mod profile;
 mod qp;
+mod rates;
 mod region;
 mod ring;
 mod table;
 mod work;
 
-pub use completion::{Completion, Cq};
+pub use completion::Completion;
+pub use connect::Endpoint;
+pub use cq::Cq;
 pub use driver::{Counters, Driver, Sizes};
 pub use error::Error;
 pub use host::{Bus, BusError, DmaMemory};
 pub use plait_transport::Settings;
-pub use plait_wire::host::{Access, Counter, Queue};
-pub use plait_wire::{Address, Mtu, Psn, Status};
-pub use qp::{Endpoint, Qp, QpConfig};
-pub use region::{Location, Memory, Region};
-pub use work::Request;
+pub use plait_wire::host::{Access, Action, Counter, Queue, Rights, Segment};
+pub use plait_wire::{Address, Mtu, Psn, Status, Vlan};
+pub use profile::{Mode, QpProfile};
+pub use qp::{Qp, QpConfig, QpState};
+pub use rates::Dcqcn;
+pub use region::{Domain, Location, Memory, Region};
+pub use work::{Request, Work};

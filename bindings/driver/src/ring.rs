@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use plait_wire::host::{Action, Segment};
+
 use crate::{DmaMemory, Error};
 
 /// Where a ring is.
@@ -15,8 +17,17 @@ pub(crate) struct Ring {
 
 impl Ring {
     pub fn allocate(memory: &mut impl DmaMemory, entries: usize, stride: usize) -> Result<Self, Error> {
-        let len = entries * stride;
-        Ok(Self { base: memory.allocate(len).ok_or(Error::NoMemory(len))?, entries, stride })
+        Ok(Self { base: allocate(memory, entries * stride)?, entries, stride })
+    }
+
+    /// A ring that is followed by a segment list for each entry, and then by `spare` bytes.
+    pub fn with_lists(
+        memory: &mut impl DmaMemory,
+        entries: usize,
+        stride: usize,
+        spare: usize,
+    ) -> Result<Self, Error> {
+        Ok(Self { base: allocate(memory, entries * (stride + Segment::LIST_SIZE) + spare)?, entries, stride })
     }
 
     pub fn log_size(&self) -> u32 {
@@ -26,6 +37,14 @@ impl Ring {
     pub fn address_of(&self, index: usize) -> u64 {
         self.base + (index % self.entries * self.stride) as u64
     }
+
+    pub fn list_of(&self, index: usize) -> u64 {
+        self.base + (self.entries * self.stride + index % self.entries * Segment::LIST_SIZE) as u64
+    }
+}
+
+pub(crate) fn allocate(memory: &mut impl DmaMemory, len: usize) -> Result<u64, Error> {
+    memory.allocate(len).ok_or(Error::NoMemory(len))
 }
 
 /// A send or receive ring, with the caller's identifiers of the entries that have not completed.
@@ -43,7 +62,10 @@ pub(crate) struct WorkQueue {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Posted {
     pub id: u64,
+    /// `None` for a receive.
+    pub action: Option<Action>,
     pub length: u32,
+    pub is_signalled: bool,
 }
 
 impl WorkQueue {
@@ -68,11 +90,9 @@ impl WorkQueue {
         self.head.wrapping_add(self.outstanding() as u16)
     }
 
-    /// Takes the next entry, and returns its address.
-    pub fn push(&mut self, posted: Posted) -> u64 {
-        let address = self.ring.address_of(self.tail().into());
+    /// Takes the entry at the tail.
+    pub fn push(&mut self, posted: Posted) {
         self.posted.push_back(posted);
-        address
     }
 
     /// Frees the oldest entry, and returns it with its address.

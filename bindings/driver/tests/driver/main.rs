@@ -1,21 +1,5 @@
 //! What the driver refuses, and what it makes of completion entries. The testbench runs it on an engine.
 
-mod mock;
-
-use plait_driver::{
-    Access, Address, Cq, DmaMemory, Driver, Endpoint, Error, Memory, Mtu, Psn, Qp, QpConfig, Queue, Request,
-    Settings, Status,
-};
-use plait_wire::host::{Command, CompletionEntry, Register, doorbell};
-use plait_wire::{MAX_MESSAGE, QpId};
-
-use crate::mock::{Mock, QPS};
-
-const DEPTH: usize = 4;
-/// Two entries before the ring indices wrap.
-const FIRST_PSN: Psn = Psn::new(0x12_fffe);
-const MEMORY: Memory = Memory { start: 0x1000, bus_address: 0x9000, len: 100 };
-
 macro_rules! assert_refused {
     ($result:expr, $error:pat) => {
         let result = $result;
@@ -23,68 +7,17 @@ macro_rules! assert_refused {
     };
 }
 
-/// A driver with one QP, on a completion queue that it fills.
-struct Fixture {
-    mock: Mock,
-    driver: Driver<Mock>,
-    cq: Cq,
-    qp: Qp,
-    ring: u64,
-    entries_written: usize,
-}
+mod fixture;
+mod mock;
+mod objects;
+mod verbs;
 
-fn open(mock: &Mock) -> Result<Driver<Mock>, Error> {
-    Driver::open(mock.clone(), Address::default(), 0)
-}
+use plait_driver::{Access, Error, Memory, Psn, Queue, Request, Settings, Status};
+use plait_wire::MAX_MESSAGE;
+use plait_wire::host::{Command, Register, doorbell};
 
-fn config(cq: Cq) -> QpConfig {
-    QpConfig { send_cq: cq, receive_cq: cq, send_depth: DEPTH, receive_depth: DEPTH, first_psn: FIRST_PSN }
-}
-
-fn peer() -> Endpoint {
-    Endpoint { address: Address::default(), qp: QpId(9), epoch: 1, first_psn: Psn::new(500) }
-}
-
-fn settings() -> Settings {
-    Settings { bitmap: 64, span: 64, ..Settings::for_path(Mtu::MAX, 100_000_000_000, 2000, 550) }
-}
-
-fn requests(ids: std::ops::Range<u64>) -> Vec<Request> {
-    ids.map(|id| Request { id, length: 10, ..Request::default() }).collect()
-}
-
-impl Fixture {
-    fn unconnected() -> Self {
-        let mock = Mock::new();
-        let mut driver = open(&mock).unwrap();
-        let cq = driver.create_cq(2 * DEPTH).unwrap();
-        let (qp, ring) =
-            (driver.create_qp(config(cq)).unwrap(), mock.get_wide(Register::CqBaseLo, Register::CqBaseHi));
-        mock.writes();
-        Self { mock, driver, cq, qp, ring, entries_written: 0 }
-    }
-
-    fn connected() -> Self {
-        let mut fixture = Self::unconnected();
-        fixture.driver.connect(fixture.qp, &peer(), &settings()).unwrap();
-        fixture.mock.writes();
-        fixture
-    }
-
-    /// Completes requests as the engine would, up to the first `count` ever posted.
-    fn complete(&mut self, count: u16, status: Status) {
-        let (lap, index) = (self.entries_written / (2 * DEPTH), self.entries_written % (2 * DEPTH));
-        let end = FIRST_PSN.first_entry().wrapping_add(count);
-        let entry =
-            CompletionEntry { qp: self.qp.id(), queue: Queue::Send, end, status, phase: lap % 2 == 0 };
-        self.mock.store(self.ring + (index * CompletionEntry::SIZE) as u64, &entry.to_bytes());
-        self.entries_written += 1;
-    }
-
-    fn poll_all(&mut self) -> Vec<(u64, Status)> {
-        std::iter::from_fn(|| self.driver.poll(self.cq).unwrap()).map(|done| (done.id, done.status)).collect()
-    }
-}
+use crate::fixture::{DEPTH, FIRST_PSN, Fixture, MEMORY, config, open, peer, requests, settings};
+use crate::mock::{Mock, QPS};
 
 #[test]
 fn other_devices_and_dead_ones_are_refused() {

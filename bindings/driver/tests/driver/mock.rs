@@ -26,7 +26,7 @@ pub struct Mock(pub Rc<RefCell<State>>);
 impl Mock {
     pub fn new() -> Self {
         use Register::*;
-        let sizes = [(Qps, QPS), (Bitmap, 64), (Slots, 4), (Regions, 2), (Cqs, 2)];
+        let sizes = [(Qps, QPS), (Bitmap, 64), (Slots, 4), (Regions, 2), (Cqs, 2), (Segments, 4)];
         let registers = [(Id, ENGINE_ID), (Version, INTERFACE_VERSION)].into_iter().chain(sizes).collect();
         Self(Rc::new(RefCell::new(State { registers, blocks_left: 1000, ..State::default() })))
     }
@@ -52,6 +52,12 @@ impl Mock {
     pub fn commands(&self) -> Vec<Command> {
         let words = self.writes().into_iter().filter(|&(register, _)| register == Register::Command);
         words.map(|(_, word)| Command::from_word(word).unwrap().0).collect()
+    }
+
+    pub fn bytes<const N: usize>(&self, address: u64) -> [u8; N] {
+        let mut bytes = [0; N];
+        self.load(address, &mut bytes);
+        bytes
     }
 
     fn with_bytes(&self, address: u64, len: usize, access: impl FnOnce(&mut [u8])) {
