@@ -18,7 +18,7 @@ pub struct Captured {
     pub at: Time,
     /// The NIC that sent it.
     pub nic: usize,
-    /// From the destination MAC to the ICRC.
+    /// From the destination MAC to the ICRC, and the padding of a frame shorter than 60 bytes.
     pub bytes: Vec<u8>,
 }
 

@@ -13,6 +13,7 @@
 //! Each engine is the cycle model, the RTL, or both in lock step: see [`Engine`].
 
 mod capture;
+mod census;
 mod datacentre;
 mod device;
 mod failure;

@@ -10,11 +10,13 @@ use crate::Fault;
 use crate::failure::require;
 use crate::stall::Stall;
 
+/// Ethernet's shortest frame, without its FCS.
+pub(crate) const SHORTEST_FRAME: usize = 60;
 const BYTE_TIME: Time = Rate::LINE.time_for(1);
 /// The transmit FIFO holds four beats.
 const FIFO_TIME: Time = Rate::LINE.time_for(4 * BEAT_BYTES);
 
-/// Sends each beat as soon as the line is free, and charges preamble, gap and FCS.
+/// Sends each beat as soon as the line is free, pads a short frame, and charges preamble, gap and FCS.
 #[derive(Debug)]
 pub(crate) struct Transmitter {
     /// A whole frame, and when its last bit leaves.
@@ -59,7 +61,9 @@ impl Transmitter {
         self.frame.extend_from_slice(&beat.data[..len]);
         self.line_free = self.line_free.max(now) + BYTE_TIME * len as u64;
         if beat.last {
-            self.line_free += BYTE_TIME * LINE_OVERHEAD as u64;
+            let padding = SHORTEST_FRAME.saturating_sub(self.frame.len());
+            self.frame.resize(self.frame.len() + padding, 0);
+            self.line_free += BYTE_TIME * (padding + LINE_OVERHEAD) as u64;
             self.sent = Some((self.line_free, self.frame.clone()));
             self.frame.clear();
         }
@@ -129,6 +133,14 @@ mod tests {
         }
         assert_eq!(departures.len(), 330, "4 µs carry 329 frames of 152 byte times, and the FIFO holds more");
         assert!(departures.windows(2).all(|pair| pair[1] - pair[0] == Rate::LINE.time_for(128 + 24)));
+    }
+
+    #[test]
+    fn short_frame_is_padded_and_takes_as_long_as_the_shortest() {
+        let mut mac = transmitter();
+        let data = std::array::from_fn(|at| u8::from(at < 58));
+        mac.step(Time::ZERO, Some(&Beat { data, len: 58, ..beat(true) })).unwrap();
+        assert_eq!(mac.sent, Some((Rate::LINE.time_for(60 + 24), data[..60].to_vec())));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use plait_fabric::{History, Sample, Time};
-use plait_wire::{Body, Feedback, Packet, Psn, SizeClass, Status, Timestamp};
+use plait_wire::{Feedback, Headers, Operation, Psn, SizeClass, Status, Timestamp};
 
 /// [`Topology::parallel_paths`](plait_fabric::Topology::parallel_paths) has the hosts' links first.
 const FIRST_PATH: usize = 2;
@@ -45,16 +45,16 @@ impl Tap {
         self.trace.history.observe(now - self.start, || Self::sample(&self.totals, self.paths, link));
     }
 
-    pub fn arrive(&mut self, nic: usize, packet: &Packet, payload: usize) {
-        if let Body::Write(_) = packet.body {
-            self.unanswered[nic].push_back(((packet.psn, packet.stamp.sent), payload as u64));
-        }
+    /// Notes a data packet that has arrived whole.
+    pub fn arrive(&mut self, nic: usize, &Headers { psn, stamp, .. }: &Headers, payload: usize) {
+        self.unanswered[nic].push_back(((psn, stamp.sent), payload as u64));
     }
 
-    pub fn depart(&mut self, nic: usize, &Packet { psn, stamp, body, .. }: &Packet) {
-        let Body::Feedback(Feedback { cumulative, status, duplicate, overflow, size, .. }) = body else {
+    pub fn depart(&mut self, nic: usize, &Headers { opcode, psn, stamp, feedback, .. }: &Headers) {
+        if opcode.operation() != Operation::Feedback {
             return;
-        };
+        }
+        let Feedback { cumulative, status, duplicate, overflow, size, .. } = feedback;
         let waiting = &mut self.unanswered[nic];
         let place =
             waiting.iter().position(|&(name, _)| size != SizeClass::Probe && name == (psn, stamp.sent));

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::net::Ipv4Addr;
 
 use plait_fabric::{Delivery, Frame, Kind, Link, LinkStats, Network, Time, Topology};
-use plait_wire::{Address, Body, FrameError, LINE_OVERHEAD, Packet, RoceFrame, mark_congestion};
+use plait_wire::{Address, FrameError, Headers, LINE_OVERHEAD, RoceFrame, Vlan, mark_congestion};
 
 use crate::capture::Pcap;
+use crate::census::{self, Repeats};
 use crate::trace::Tap;
 use crate::{Captured, Failure, Fault, Trace};
 
@@ -17,6 +18,7 @@ pub(crate) fn address(nic: usize) -> Address {
 }
 
 /// What the network has carried, in both directions. It is counted from the frames, not by the engines.
+/// Data packets are those of WRITEs and SENDs, the responses to READs, and the requests of atomics.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct WireStats {
     /// Data packets sent for the first time.
@@ -40,10 +42,11 @@ pub(crate) struct Wire {
     pub tap: Option<Tap>,
     network: Network<Vec<u8>>,
     /// Frames whose last bit has not left yet, in the order in which it will.
-    leaving: VecDeque<(Captured, Packet)>,
+    leaving: VecDeque<(Captured, Headers)>,
     /// Nothing leaves or arrives before this.
     next_event: Option<Time>,
     stats: WireStats,
+    repeats: Repeats,
     seed: u64,
 }
 
@@ -60,6 +63,7 @@ impl Wire {
             leaving,
             next_event: None,
             stats,
+            repeats: Repeats::default(),
             seed,
         }
     }
@@ -76,13 +80,13 @@ impl Wire {
 
     /// Takes a frame from a MAC. An engine sends only well-formed frames, and only to the other NIC.
     pub fn send(&mut self, frame: Captured) -> Result<(), Fault> {
-        let packet =
-            parse(&frame.bytes, self.is_guarded.then(|| address(1 - frame.nic))).map_err(|cause| {
-                Fault::Port(format!("sent a bad frame, {cause}: {:02x?}", head(&frame.bytes)))
-            })?;
+        let destination = self.is_guarded.then(|| address(1 - frame.nic));
+        let (headers, _) = parse(&frame.bytes, destination, Vlan::of(&frame.bytes)).map_err(|cause| {
+            Fault::Port(format!("sent a bad frame, {cause}: {:02x?}", head(&frame.bytes)))
+        })?;
         self.next_event = Some(self.next_event.map_or(frame.at, |next| next.min(frame.at)));
         let place = self.leaving.partition_point(|(other, _)| other.at <= frame.at);
-        self.leaving.insert(place, (frame, packet));
+        self.leaving.insert(place, (frame, headers));
         Ok(())
     }
 
@@ -98,7 +102,7 @@ impl Wire {
     /// Runs up to `now`, and gives `deliver` each frame that has arrived, with its NIC.
     pub fn advance(&mut self, now: Time, mut deliver: impl FnMut(usize, Vec<u8>)) -> Result<(), Failure> {
         while self.leaving.front().is_some_and(|(frame, _)| frame.at <= now) {
-            self.leaving.pop_front().map_or(Ok(()), |(frame, packet)| self.depart(frame, &packet))?;
+            self.leaving.pop_front().map_or(Ok(()), |(frame, headers)| self.depart(frame, &headers))?;
         }
         while let Some(delivery) = self.network.next_delivery(now) {
             deliver(delivery.frame.destination, self.arrive(delivery));
@@ -126,30 +130,29 @@ impl Wire {
         Some(self.tap.take()?.finish(elapsed, |link| self.network.carried(link)))
     }
 
-    fn depart(&mut self, frame: Captured, packet: &Packet) -> Result<(), Failure> {
+    fn depart(&mut self, frame: Captured, headers: &Headers) -> Result<(), Failure> {
         self.pcap.as_mut().map_or(Ok(()), |pcap| pcap.write(&frame))?;
         if let Some(kept) = &mut self.kept {
             kept.push(frame.clone());
         }
         if let Some(tap) = &mut self.tap {
-            tap.depart(frame.nic, packet);
+            tap.depart(frame.nic, headers);
         }
-        let kind = match packet.body {
-            Body::Write(_) => Kind::Data,
-            Body::Probe => Kind::Probe,
-            Body::Feedback(_) => Kind::Feedback,
-        };
-        self.stats.data_packets += u64::from(kind == Kind::Data && !packet.stamp.resend);
-        self.stats.retransmits += u64::from(kind == Kind::Data && packet.stamp.resend);
+        let kind = census::kind(headers);
+        if kind == Kind::Data {
+            let is_repeat = self.repeats.note(frame.nic, headers);
+            self.stats.data_packets += u64::from(!is_repeat);
+            self.stats.retransmits += u64::from(is_repeat);
+        }
         let Captured { at, nic: source, bytes: content } = frame;
-        let (port, size) = (packet.stamp.port, content.len() + LINE_OVERHEAD);
+        let (port, size) = (headers.stamp.port, content.len() + LINE_OVERHEAD);
         self.network.send(at, Frame { source, destination: 1 - source, port, kind, size, content });
         Ok(())
     }
 
     /// Applies what the network did to a frame.
     fn arrive(&mut self, Delivery { frame, marked, flipped_bit, copy, .. }: Delivery<Vec<u8>>) -> Vec<u8> {
-        let mut bytes = frame.content;
+        let (vlan, mut bytes) = (Vlan::of(&frame.content), frame.content);
         if marked {
             mark_congestion(&mut bytes);
         }
@@ -157,21 +160,21 @@ impl Wire {
             bytes[bit / 8] ^= 1 << (bit % 8);
         }
         // The ICRC leaves out the fields that switches rewrite, so a flip there does no harm.
-        let is_usable = flipped_bit.is_none() || parse(&bytes, Some(address(frame.destination))).is_ok();
+        let parsed = || parse(&bytes, Some(address(frame.destination)), vlan);
+        let is_usable = flipped_bit.is_none() || parsed().is_ok();
         self.stats.dropped += u64::from(frame.kind == Kind::Data && !is_usable && !copy);
         self.stats.copies += u64::from(frame.kind == Kind::Data && is_usable && copy);
-        if let Some(tap) = self.tap.as_mut().filter(|_| is_usable)
-            && let Ok((packet, payload)) =
-                RoceFrame::check(&bytes, None).and_then(|frame| Packet::parse(&frame))
+        if let Some(tap) = self.tap.as_mut().filter(|_| frame.kind == Kind::Data)
+            && let Ok((headers, payload)) = parsed()
         {
-            tap.arrive(frame.destination, &packet, payload.len());
+            tap.arrive(frame.destination, &headers, payload.len());
         }
         bytes
     }
 }
 
-fn parse(frame: &[u8], destination: Option<Address>) -> Result<Packet, FrameError> {
-    Packet::parse(&RoceFrame::check(frame, destination)?).map(|(packet, _)| packet)
+fn parse(frame: &[u8], to: Option<Address>, vlan: Option<Vlan>) -> Result<(Headers, &[u8]), FrameError> {
+    Headers::parse(&RoceFrame::check_on(frame, to, vlan)?)
 }
 
 /// Enough of a frame to show all its headers.

@@ -27,11 +27,11 @@ pub(crate) enum Content {
 /// A kind of DMA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Transfer {
-    /// A read of send entries.
+    /// A read of memory that software has allocated: entries, segment lists, page tables, the atomic log.
     RingRead,
     /// A read of a payload.
     PayloadRead,
-    /// A write of a receive or completion entry.
+    /// A write to such memory: a receive or completion entry, or the atomic log.
     RingWrite,
     /// A write of a payload.
     PayloadWrite,

@@ -11,9 +11,8 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::Failure;
+use crate::mac::SHORTEST_FRAME;
 
-/// Ethernet's shortest frame, without its FCS.
-const SHORTEST_FRAME: usize = 60;
 const LONGEST_FRAME: usize = 1 << 16;
 /// Frames that may wait for a slow peer.
 const MOST_UNSENT: usize = 256;
