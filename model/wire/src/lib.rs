@@ -10,6 +10,7 @@ pub mod icrc;
 mod frame;
 mod headers;
 mod multipath;
+mod observed;
 mod opcodes;
 mod packet;
 mod psn;
@@ -22,6 +23,7 @@ pub use frame::{
     Address, Ecn, Envelope, FrameError, LINE_OVERHEAD, MAX_FRAME, RoceFrame, mark_congestion, trim,
 };
 pub use headers::Headers;
+pub use observed::Observed;
 pub use opcodes::{Opcode, Operation};
 pub use packet::{
     Body, DATA_OVERHEAD, Feedback, IMMEDIATE_OVERHEAD, Immediate, MAX_MESSAGE, Mtu, Packet, QpId, SizeClass,
