@@ -17,7 +17,7 @@ demo: ## Move data between two simulated NICs, RTL and model in lock step
 test: setup ## Run the tests
 	cargo test --workspace
 
-lint: ## Check the Rust, SystemVerilog, shell and Python
+lint: ## Check the Rust, SystemVerilog, shell, Lua and Python
 	@scripts/setup.sh verilator linters
 	@scripts/lint.sh
 

@@ -4,4 +4,5 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - verilator=5.052
   - yosys=0.69
+  - selene=0.29
   - shellcheck=0.11

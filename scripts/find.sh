@@ -33,6 +33,8 @@ find_yosys() { first_suitable "$OLDEST_YOSYS" <<<"${YOSYS:-$(candidates yosys &&
 
 find_shellcheck() { PATH=$PATH:$TOOLS/bin command -v shellcheck; }
 
+find_selene() { PATH=$PATH:$TOOLS/bin command -v selene; }
+
 # The Python that the tests run.
 find_python() { command -v "$VENV/bin/python" || command -v python3; }
 

@@ -9,13 +9,14 @@ run() {
   "$@"
 }
 
-if ! verilator=$(find_verilator) || ! shellcheck=$(find_shellcheck); then
-  echo "lint: Verilator or shellcheck is missing; run 'make lint'" >&2
+if ! verilator=$(find_verilator) || ! shellcheck=$(find_shellcheck) || ! selene=$(find_selene); then
+  echo "lint: Verilator, shellcheck or selene is missing; run 'make lint'" >&2
   exit 1
 fi
 
 run cargo fmt --all --check
 run "$shellcheck" --external-sources scripts/*.sh .ci/run
+(cd tools/wireshark && run "$selene" --no-summary ./*.lua ../../scripts/*.lua)
 
 mapfile -t python < <(sources '*.py')
 if ((${#python[@]} > 0)); then
