@@ -1,23 +1,12 @@
 //! `--pcap` and `--vcd`.
 
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
-use crate::Desk;
+use plait_referees::check;
 
-/// How many frames scapy reads, and in how many it would put another ICRC or IP checksum.
-fn ask_scapy(pcap: &Path) -> [u64; 2] {
-    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let own = package.join("../.tools/venv/bin/python");
-    let python = if own.exists() { own } else { "python3".into() };
-    let advice = "this test needs Python with scapy, which `make setup` installs";
-    let output =
-        Command::new(python).arg(package.join("tests/count_bad_frames.py")).arg(pcap).output().expect(advice);
-    assert!(output.status.success(), "{advice}\n{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
-}
+use crate::Desk;
 
 #[test]
 fn scapy_computes_the_same_icrc_for_every_frame() {
@@ -31,7 +20,7 @@ fn scapy_computes_the_same_icrc_for_every_frame() {
         let sent =
             ["tx_data", "tx_resends", "tx_probes", "tx_feedback"].map(|key| counters[key].as_u64().unwrap());
         assert!(!sent.contains(&0), "{sent:?}");
-        assert_eq!(ask_scapy(&desk.path("a.pcap")), [sent.iter().sum(), 0]);
+        assert_eq!(check(&desk.path("a.pcap")).unwrap().frames as u64, sent.iter().sum::<u64>());
     }
 }
 
@@ -44,7 +33,7 @@ fn pcap_has_nanosecond_stamps_and_scapy_notices_damage_to_it() {
     assert!([u32::from_le_bytes(magic), u32::from_be_bytes(magic)].contains(&0xa1b2_3c4d));
     *bytes.last_mut().unwrap() ^= 1;
     fs::write(desk.path("a.pcap"), bytes).unwrap();
-    assert_eq!(ask_scapy(&desk.path("a.pcap")), [2, 1]);
+    assert_eq!(Vec::from_iter(check(&desk.path("a.pcap")).unwrap_err().0.into_keys()), [2]);
 }
 
 #[test]

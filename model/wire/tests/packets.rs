@@ -1,11 +1,14 @@
 //! Packets survive the wire, and damaged frames are refused for the right reason.
 
+mod strategies;
+
 use plait_wire::{
-    Address, Body, DATA_OVERHEAD, Ecn, Envelope, Feedback, FrameError, Immediate, LINE_OVERHEAD, MAX_FRAME,
-    Packet, Psn, QpId, RoceFrame, SizeClass, Stamp, Status, Timestamp, Write, icrc, mark_congestion, trim,
+    Body, DATA_OVERHEAD, Ecn, Envelope, FrameError, Headers, Immediate, LINE_OVERHEAD, MAX_FRAME, Packet,
+    QpId, RoceFrame, Stamp, Timestamp, Write, mark_congestion, trim,
 };
 use proptest::prelude::*;
 use proptest::{collection, option, sample};
+use strategies::{address, envelope, feedback, psn, reseal};
 
 /// The bytes that the ICRC leaves out, besides the MAC addresses: TOS, TTL, the IP and UDP checksums,
 /// and the BTH's congestion bits.
@@ -26,25 +29,6 @@ impl Sent {
     }
 }
 
-fn psn() -> impl Strategy<Value = Psn> {
-    prop_oneof![any::<u32>(), (-8..8i32).prop_map(i32::cast_unsigned)].prop_map(Psn::new)
-}
-
-fn address() -> impl Strategy<Value = Address> {
-    any::<([u8; 6], u32)>().prop_map(|(mac, ip)| Address { mac, ip: ip.into() })
-}
-
-prop_compose! {
-    fn envelope()(
-        source in address(),
-        destination in address(),
-        dscp in 0..64u8,
-        ecn in sample::select(&[Ecn::NotCapable, Ecn::Capable, Ecn::Congested]),
-    ) -> Envelope {
-        Envelope { source, destination, dscp, ecn }
-    }
-}
-
 prop_compose! {
     fn write()(
         (address, key, length) in any::<(u64, u32, u32)>(),
@@ -57,23 +41,12 @@ prop_compose! {
 }
 
 prop_compose! {
-    fn feedback()(
-        cumulative in psn(),
-        (received, lag, marked, duplicate, overflow) in any::<(u64, u16, bool, bool, bool)>(),
-        status in sample::select(Vec::from_iter(Status::ALL.into_iter().filter(|status| status.is_remote()))),
-        size in sample::select(&SizeClass::ALL),
-    ) -> Body {
-        Body::Feedback(Feedback { cumulative, received, lag, status, marked, duplicate, overflow, size })
-    }
-}
-
-prop_compose! {
     fn sent()(
         envelope in envelope(),
         (qp, psn, slot) in (0..1u32 << 24, psn(), 0..16u8),
         (epoch, port, sent, held, resend) in any::<(u8, u16, u32, u16, bool)>(),
         distance in option::of(-0x7fff..=0x7fffi32),
-        body in prop_oneof![3 => write(), 1 => Just(Body::Probe), 2 => feedback()],
+        body in prop_oneof![3 => write(), 1 => Just(Body::Probe), 2 => feedback().prop_map(Body::Feedback)],
         payload in prop_oneof![collection::vec(any::<u8>(), 0..9), collection::vec(any::<u8>(), 0..=4096)],
     ) -> Sent {
         let stamp = Stamp { slot, port, sent: Timestamp::new(sent), held, resend };
@@ -85,11 +58,6 @@ prop_compose! {
 
 fn parse(frame: &[u8]) -> Result<(Packet, Vec<u8>), FrameError> {
     Packet::parse(&RoceFrame::check(frame, None)?).map(|(packet, payload)| (packet, payload.to_vec()))
-}
-
-fn reseal(frame: &mut [u8]) {
-    let (covered, stored) = frame.split_at_mut(frame.len() - icrc::LEN);
-    stored.copy_from_slice(&icrc::compute(covered).to_le_bytes());
 }
 
 fn has_valid_ip_checksum(frame: &[u8]) -> bool {
@@ -107,6 +75,22 @@ proptest! {
         prop_assert!(has_valid_ip_checksum(&frame));
         prop_assert_eq!(RoceFrame::check(&frame, Some(sent.envelope.destination))?.envelope(), sent.envelope);
         prop_assert_eq!(parse(&frame), Ok((sent.packet, sent.payload)));
+    }
+
+    #[test]
+    fn headers_read_and_write_a_packet_alike(sent in sent()) {
+        let (frame, packet) = (sent.frame(), sent.packet);
+        let (headers, payload) = Headers::parse(&RoceFrame::check(&frame, None)?)?;
+        prop_assert_eq!(&headers.to_frame(&sent.envelope, payload), &frame);
+        let Headers { qp, epoch, psn, stamp, link, address, key, length, offset, .. } = headers;
+        let immediate = Immediate { value: headers.immediate, entry: headers.entry };
+        let immediate = headers.opcode.has_immediate().then_some(immediate);
+        let body = match headers.opcode.code() {
+            0xe0 | 0xe1 => Body::Write(Write { address, key, length, offset, immediate }),
+            0xfe => Body::Probe,
+            _ => Body::Feedback(headers.feedback),
+        };
+        prop_assert_eq!(Packet { qp, epoch, psn, stamp, link, body }, packet);
     }
 
     #[test]
@@ -173,7 +157,7 @@ proptest! {
     }
 
     #[test]
-    fn only_data_may_carry_a_payload(sent in sent(), body in prop_oneof![Just(Body::Probe), feedback()]) {
+    fn only_data_may_carry_a_payload(sent in sent(), body in prop_oneof![Just(Body::Probe), feedback().prop_map(Body::Feedback)]) {
         let frame = Packet { body, ..sent.packet }.to_frame(&sent.envelope, &[1]);
         prop_assert_eq!(parse(&frame), Err(FrameError::Malformed));
     }

@@ -1,12 +1,10 @@
-//! The envelope and the ICRC against traffic captured from Linux Soft-RoCE.
+//! The envelope, the ICRC and the RC headers against traffic captured from Linux Soft-RoCE.
 //!
 //! The captures are not part of the repository. They are looked for in `../shared/data/softroce`.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
 
-use pcap_file::pcap::PcapReader;
+use plait_referees::{assert_tshark_agrees, read_pcap, softroce_captures, write_pcap};
 use plait_wire::{FrameError, Packet, RoceFrame};
 
 /// IPv4, UDP and port 4791, told without the code under test.
@@ -16,12 +14,9 @@ fn is_roce(frame: &[u8]) -> bool {
 
 /// Checks every frame of a capture, and returns how many were RoCE.
 fn verify(path: &Path) -> usize {
-    let mut reader = PcapReader::new(File::open(path).unwrap()).unwrap();
-    let (mut number, mut verified) = (0, 0);
-    while let Some(packet) = reader.next_packet() {
-        number += 1;
-        let (mut frame, place) =
-            (packet.unwrap().data.into_owned(), format!("{}, frame {number}", path.display()));
+    let mut verified = 0;
+    for (number, mut frame) in (1..).zip(read_pcap(path)) {
+        let place = format!("{}, frame {number}", path.display());
         let checked = RoceFrame::check(&frame, None);
         if !is_roce(&frame) {
             assert!(matches!(checked, Err(FrameError::Foreign | FrameError::Truncated)), "{place}");
@@ -44,15 +39,18 @@ fn verify(path: &Path) -> usize {
 
 #[test]
 fn every_roce_frame_from_linux_is_verified() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/softroce");
-    let Ok(entries) = fs::read_dir(&folder) else {
-        // Unlike `eprintln!`, this is not hidden when the test passes.
-        writeln!(io::stderr(), "SKIPPED: there are no Soft-RoCE captures in {}", folder.display()).unwrap();
-        return;
-    };
-    let captures =
-        entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("pcap".as_ref()));
-    let counts: Vec<_> = captures.map(|path| verify(&path)).collect();
-    assert!(!counts.is_empty() && !counts.contains(&0), "RoCE frames in each capture: {counts:?}");
+    let Some(captures) = softroce_captures() else { return };
+    let counts: Vec<_> = captures.iter().map(|path| verify(path)).collect();
+    assert!(!counts.contains(&0), "RoCE frames in each capture: {counts:?}");
     println!("verified {} RoCE frames in {} captures", counts.iter().sum::<usize>(), counts.len());
+}
+
+#[test]
+fn every_rc_frame_from_linux_has_the_fields_that_tshark_shows() {
+    let Some(captures) = softroce_captures() else { return };
+    let frames = Vec::from_iter(captures.iter().flat_map(|path| read_pcap(path)));
+    let rc = frames.iter().filter(|frame| is_roce(frame) && frame[42] < 0x20).count();
+    let readings = assert_tshark_agrees(&write_pcap(&frames));
+    assert!(rc > 0 && readings.len() == rc, "{} of {rc}", readings.len());
+    println!("compared {rc} RC frames");
 }
