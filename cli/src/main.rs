@@ -2,6 +2,7 @@
 
 mod charts;
 mod console;
+mod decode;
 mod progress;
 mod replay;
 mod request;
@@ -41,6 +42,8 @@ enum Command {
     Synth(synth::Flags),
     /// Run a saved failing case again, with waveforms
     Replay(replay::Flags),
+    /// Describe each frame of a capture, multipath or standard RoCEv2, and check its ICRC
+    Decode(decode::Flags),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         Some(Command::Study(flags)) => study::main(&flags),
         Some(Command::Synth(flags)) => synth::main(flags),
         Some(Command::Replay(flags)) => replay::main(&flags),
+        Some(Command::Decode(flags)) => decode::main(&flags),
         Some(Command::Run(_)) | None => run::main(arguments),
     };
     result.map_or_else(Error::report, |()| ExitCode::SUCCESS)
