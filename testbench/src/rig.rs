@@ -1,6 +1,7 @@
 //! The hardware: two NICs on one clock, and the network between them.
 
 use std::cell::{RefCell, RefMut};
+use std::ops::Range;
 use std::rc::Rc;
 
 use plait_driver::{Bus, BusError, DmaMemory};
@@ -113,6 +114,11 @@ impl Rig {
     /// Makes one DMA of this kind fail, after `spared` more have succeeded.
     pub fn fail_dma(&self, nic: usize, transfer: Transfer, spared: usize) {
         self.memory(nic).doom = Some((transfer, spared));
+    }
+
+    /// From now on, [`Rig::fail_dma`] neither counts nor fails DMAs that start outside these bus addresses.
+    pub fn confine_dma_failures(&self, nic: usize, addresses: Range<u64>) {
+        self.memory(nic).doomed_addresses = addresses;
     }
 
     /// Holds a NIC in reset for the next cycle. Its host forgets the DMAs and accesses that are open.

@@ -2,6 +2,7 @@
 //! written.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use plait_engine::ports::Descriptor;
 use rand::Rng;
@@ -46,6 +47,8 @@ pub(crate) struct Memory {
     pub has_news: bool,
     /// A kind of DMA of which one will fail, and how many of them succeed before it.
     pub doom: Option<(Transfer, usize)>,
+    /// Only DMAs that start here count towards that.
+    pub doomed_addresses: Range<u64>,
     /// Stands in for the bytes of software's next store.
     pub garble: Option<Vec<u8>>,
     /// Length and content, by first address. No address is used twice, and a page lies between areas.
@@ -65,6 +68,7 @@ impl Memory {
             is_guarded: true,
             has_news: false,
             doom: None,
+            doomed_addresses: 0..u64::MAX,
             garble: None,
             areas: BTreeMap::new(),
             next_address: awkward_page(rng),
@@ -147,8 +151,9 @@ impl Memory {
     }
 
     /// Whether this DMA is the one to fail. Ask once for each.
-    pub fn is_doomed(&mut self, transfer: Transfer) -> bool {
-        let Some((_, spared)) = self.doom.take_if(|(kind, _)| *kind == transfer) else { return false };
+    pub fn is_doomed(&mut self, transfer: Transfer, address: u64) -> bool {
+        let counts = |kind| kind == transfer && self.doomed_addresses.contains(&address);
+        let Some((_, spared)) = self.doom.take_if(|(kind, _)| counts(*kind)) else { return false };
         self.doom = spared.checked_sub(1).map(|spared| (transfer, spared));
         spared == 0
     }

@@ -50,7 +50,8 @@ impl Reader {
     fn accept(&mut self, now: u64, memory: &mut Memory, descriptor: Descriptor) -> Result<(), Fault> {
         self.jobs.open(descriptor)?;
         let transfer = memory.check_read(descriptor)?;
-        let job = Job { descriptor, bytes: memory.read(descriptor), fails: memory.is_doomed(transfer) };
+        let fails = memory.is_doomed(transfer, descriptor.address);
+        let job = Job { descriptor, bytes: memory.read(descriptor), fails };
         self.jobs.schedule(now + LATENCY + self.stall.extra_latency(), job);
         Ok(())
     }

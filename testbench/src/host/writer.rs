@@ -73,7 +73,7 @@ impl Writer {
             let (len, beats) = (usize::from(descriptor.len), bytes.len() / BEAT_BYTES);
             require!(beats == len.div_ceil(BEAT_BYTES), Port, "a DMA write of {len} bytes has {beats} beats");
             require!(bytes.drain(len..).all(|byte| byte == 0), Port, "write data is not zero past its end");
-            let fails = memory.is_doomed(memory.check_write(descriptor)?);
+            let fails = memory.is_doomed(memory.check_write(descriptor)?, descriptor.address);
             self.jobs.schedule(now + LATENCY + self.stall.extra_latency(), Job { descriptor, bytes, fails });
         }
         Ok(())

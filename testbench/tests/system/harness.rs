@@ -76,8 +76,9 @@ pub fn on_rig(setup: &Setup, test: impl Fn(&Rig) -> Done) {
     on_new_rig(setup, &recording, &test).ok();
     let variables = env::vars().filter(|(name, _)| name.starts_with("PROPTEST_") || name == "PLAIT_ENGINE");
     let variables: String = variables.map(|(name, value)| format!("{name}={value} ")).collect();
+    let (target, name) = (env!("CARGO_CRATE_NAME"), test_name());
     let command =
-        format!("cargo test -p plait-testbench --test system -- --include-ignored --exact {}", test_name());
+        format!("cargo test -p plait-testbench --test {target} -- --include-ignored --exact {name}");
     panic!("{failure}\nwaveforms and frames: {}\nto repeat: {variables}{command}", folder.display());
 }
 
