@@ -1,4 +1,4 @@
-//! Copies of the frames that leave the NICs.
+//! Copies of the frames that leave the NICs, and of their DMA descriptors.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -20,6 +20,18 @@ pub struct Captured {
     pub nic: usize,
     /// From the destination MAC to the ICRC, and the padding of a frame shorter than 60 bytes.
     pub bytes: Vec<u8>,
+}
+
+/// A DMA that a host has taken from its engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dma {
+    /// It writes to the host's memory, and does not read it.
+    pub is_write: bool,
+    /// The bus address of its first byte.
+    pub address: u64,
+    /// How many bytes.
+    pub len: u16,
 }
 
 /// A pcap file with nanosecond stamps.

@@ -37,7 +37,7 @@ mod wire;
 #[doc = include_str!("../../docs/driver.md")]
 struct DriverManual;
 
-pub use capture::Captured;
+pub use capture::{Captured, Dma};
 pub use datacentre::Datacentre;
 pub use failure::{Failure, Fault};
 pub use host::Transfer;

@@ -1,16 +1,16 @@
 //! One engine, with everything that is wired to its ports.
 
-use plait_engine::ports::Inputs;
+use plait_engine::ports::{Descriptor, Inputs};
 use plait_fabric::Time;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
-use crate::Fault;
 use crate::device::Device;
 use crate::host::{BusMaster, Memory, Reader, Writer};
 use crate::mac::{Receiver, Transmitter};
 use crate::monitor::Monitor;
 use crate::stall::Stall;
+use crate::{Dma, Fault};
 
 /// The control port never stalls more than this, so that a driver can always say what went wrong.
 const MOST_BUS_STALL: f64 = 0.5;
@@ -43,6 +43,8 @@ pub(crate) struct Nic {
     pub around: Surroundings,
     /// Reset is high in the next cycle.
     pub resetting: bool,
+    /// DMAs are kept here while it is `Some`.
+    pub dmas: Option<Vec<Dma>>,
     inputs: Inputs,
     stall: f64,
     seeds: Pcg64Mcg,
@@ -58,6 +60,7 @@ impl Nic {
             receiver: Receiver::new(Stall::new(stall, &mut seeds)),
             around: Surroundings::new(stall, &mut seeds),
             resetting: true,
+            dmas: None,
             inputs: Inputs::default(),
             stall,
             seeds,
@@ -80,6 +83,11 @@ impl Nic {
         inputs.tx_ready = transmitter.step(Time::CYCLE * now, outputs.tx.as_ref())?;
         reader.step(now, &mut self.memory, outputs, inputs)?;
         writer.step(now, &mut self.memory, outputs, inputs)?;
+        if let Some(dmas) = &mut self.dmas {
+            let dma = |is_write| move |Descriptor { address, len, .. }| Dma { is_write, address, len };
+            dmas.extend(outputs.read.filter(|_| inputs.read_ready).map(dma(false)));
+            dmas.extend(outputs.write.filter(|_| inputs.write_ready).map(dma(true)));
+        }
         monitor.check(outputs, inputs)
     }
 

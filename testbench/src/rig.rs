@@ -14,7 +14,7 @@ use crate::capture::Pcap;
 use crate::host::Memory;
 use crate::nic::Nic;
 use crate::wire::{self, Wire};
-use crate::{Captured, Failure, Recording, Setup, Transfer, WireStats, device};
+use crate::{Captured, Dma, Failure, Recording, Setup, Transfer, WireStats, device};
 
 /// The longest that a register read may take, with all the writes before it.
 pub(crate) const BUS_PATIENCE: u64 = 1_000_000;
@@ -148,6 +148,11 @@ impl Rig {
     /// Returns the frames that have left since the last call; the first call starts the capture.
     pub fn capture(&self) -> Vec<Captured> {
         self.0.borrow_mut().wire.kept.replace(Vec::new()).unwrap_or_default()
+    }
+
+    /// The same for the DMAs that a NIC has started.
+    pub fn capture_dmas(&self, nic: usize) -> Vec<Dma> {
+        self.nic(nic).dmas.replace(Vec::new()).unwrap_or_default()
     }
 
     /// What the network has carried.
