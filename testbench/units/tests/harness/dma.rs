@@ -25,6 +25,10 @@ impl Reads {
     /// Accepts the read in `descriptor_o`.
     pub fn open(&mut self, unit: &mut Unit, data: Vec<u8>, fails: bool) -> Outcome {
         let [tag] = unit.get_fields("descriptor_o", [8])?;
+        self.open_tag(unit, tag, data, fails)
+    }
+
+    pub fn open_tag(&mut self, unit: &mut Unit, tag: u64, data: Vec<u8>, fails: bool) -> Outcome {
         let is_free = self.waiting.iter().chain(&self.returning).all(|read| read.tag != tag);
         self.waiting.push(Read { tag, rest: data, fails });
         unit.require(is_free, || format!("two reads have the tag {tag}"))

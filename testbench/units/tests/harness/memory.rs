@@ -1,31 +1,56 @@
-//! What software has put in host memory: two regions, and send entries.
+//! What software has put in host memory: regions, and send entries.
 
-use plait_wire::host::{SendEntry, Verb};
+use plait_wire::host::{Action, PAGE_BYTES, Rights, WorkEntry};
 use rand::Rng;
 
-use super::{Outcome, Unit, fields};
+use super::{Fields, Outcome, Unit, fields, layout};
 
 /// The key of a region that allows only local reads.
 pub const LOCAL_KEY: u32 = 0x1234_5401;
-/// The key of a region at the same addresses that allows only remote writes.
+/// The key of a region at the same addresses that allows everything else.
 pub const REMOTE_KEY: u32 = 0x8765_43fe;
 
 const START: u64 = 0x7fff_f000_0000;
 const END: u64 = START + (1 << 33);
 const SHIFT: u64 = 0xfedc_ba98_7654_3210;
 
-pub fn load_regions(unit: &mut Unit) -> Outcome {
-    for key in [LOCAL_KEY, REMOTE_KEY] {
-        let load = fields()
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub key: u32,
+    pub rights: Rights,
+    pub domain: u16,
+    pub paged: bool,
+    pub start: u64,
+    pub end: u64,
+    pub shift: u64,
+}
+
+impl Region {
+    /// Where a virtual address lies on the bus or, if the region is paged, the entry of its page.
+    pub fn on_bus(&self, address: u64) -> u64 {
+        self.shift.wrapping_add(if self.paged { 8 * (address / PAGE_BYTES) } else { address })
+    }
+
+    /// `region_load_t`.
+    pub fn load(&self) -> Fields {
+        fields()
             .with("valid", 1, true)
-            .with("index", 10, key % 1024)
-            .with("key", 32, key)
-            .with("remote_write", 1, key == REMOTE_KEY)
-            .with("local_read", 1, key == LOCAL_KEY)
-            .with("start", 64, START)
-            .with("limit", 64, END)
-            .with("shift", 64, SHIFT);
-        unit.set_fields("region_load_i", &load);
+            .with("index", 10, self.key % 1024)
+            .with("key", 32, self.key)
+            .and(layout::rights(self.rights))
+            .with("domain", 16, self.domain)
+            .with("paged", 1, self.paged)
+            .with("start", 64, self.start)
+            .with("limit", 64, self.end)
+            .with("shift", 64, self.shift)
+    }
+}
+
+/// Loads the regions of those two keys, in domain zero.
+pub fn load_regions(unit: &mut Unit) -> Outcome {
+    for (key, rights) in [(LOCAL_KEY, Rights::LOCAL_READ), (REMOTE_KEY, !Rights::LOCAL_READ)] {
+        let region = Region { key, rights, domain: 0, paged: false, start: START, end: END, shift: SHIFT };
+        unit.set_fields("region_load_i", &region.load());
         unit.tick()?;
     }
     unit.set("region_load_i", 0u8);
@@ -50,8 +75,14 @@ pub fn entry_address(base: u64, log_size: u8, index: u16) -> u64 {
     base.wrapping_add(64 * (u64::from(index) % (1 << log_size)))
 }
 
-/// A write of this length, with or without an immediate. Its other fields are noise.
-pub fn send_entry(unit: &mut Unit, length: u32) -> SendEntry {
-    let verb = if unit.noise.random() { Verb::Write } else { Verb::WriteImmediate };
-    SendEntry { verb: Some(verb), length, ..SendEntry::from_bytes(&unit.noise.random()) }
+/// Where the segment list of that entry lies.
+pub fn list_address(base: u64, log_size: u8, index: u16) -> u64 {
+    entry_address(base, log_size, index).wrapping_add(64 << log_size)
+}
+
+/// A request of this length, unless it is an atomic. Its other fields are noise.
+pub fn work_entry(unit: &mut Unit, length: u32) -> WorkEntry {
+    let action = unit.pick(Action::ALL);
+    let length = if action.is_atomic() { 8 } else { length };
+    WorkEntry { action: Some(action), length, ..WorkEntry::from_bytes(&unit.noise.random()) }
 }

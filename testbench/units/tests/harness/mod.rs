@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod dma;
+pub mod extents;
 mod fields;
 pub mod layout;
 pub mod memory;
@@ -8,6 +9,7 @@ pub mod packets;
 mod rows;
 mod stimulus;
 mod unit;
+pub mod walks;
 
 pub use dma::{Reads, Writes};
 pub use fields::{Fields, fields};

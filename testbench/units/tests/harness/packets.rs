@@ -3,7 +3,8 @@
 use std::net::Ipv4Addr;
 
 use plait_wire::{
-    Address, Body, Feedback, Immediate, Packet, Psn, QpId, SizeClass, Stamp, Status, Timestamp, Write,
+    Address, Aeth, Body, Feedback, Headers, Immediate, Opcode, Packet, Psn, QpId, SizeClass, Stamp, Status,
+    Timestamp, Write,
 };
 use proptest::option;
 use proptest::prelude::*;
@@ -31,6 +32,41 @@ pub fn packet(qps: u32) -> impl Strategy<Value = (Packet, usize)> {
         |(qp, epoch, psn, stamp, back, (body, payload))| {
             let link = back.map(|back| psn - back as u32);
             (Packet { qp: QpId(qp), epoch, psn, stamp, link, body }, payload)
+        },
+    )
+}
+
+/// Headers with any opcode, for one of the first `qps` QPs, and the length of their payload. Every field
+/// is filled in, even those that the opcode lacks.
+pub fn headers(qps: u32) -> impl Strategy<Value = (Headers, usize)> {
+    let label = (0..qps, any::<(u8, bool)>(), psn(), stamp(), option::of(any::<i16>()));
+    let message = (any::<(u64, u32, u32, u32, u16)>(), 0..1u32 << 24);
+    let answer = (any::<[u64; 3]>(), 0..0x80u8, 0..1u32 << 24, feedback());
+    (select(Vec::from_iter(Opcode::all())), label, message, answer, payload_length()).prop_map(
+        |(opcode, (qp, (epoch, ack_request), psn, stamp, back), message, answer, payload)| {
+            let ((address, key, length, immediate, entry), units) = message;
+            let ([operand, compare, original], syndrome, msn, feedback) = answer;
+            let headers = Headers {
+                opcode,
+                qp: QpId(qp),
+                psn,
+                ack_request,
+                epoch,
+                stamp,
+                link: back.map(|back| psn - back as u32),
+                address,
+                key,
+                length,
+                offset: 256 * units,
+                immediate,
+                entry,
+                operand,
+                compare,
+                original,
+                aeth: Aeth { syndrome, msn },
+                feedback,
+            };
+            (headers, if opcode.operation().has_payload() { payload } else { 0 })
         },
     )
 }

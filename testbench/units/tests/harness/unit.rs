@@ -49,6 +49,10 @@ impl Unit {
         chances.map(|percent| self.noise.random_ratio(percent, 100))
     }
 
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.noise.random_range(0..choices.len())]
+    }
+
     pub fn random_bytes(&mut self, count: usize) -> Vec<u8> {
         let mut bytes = vec![0; count];
         self.noise.fill_bytes(&mut bytes);
