@@ -92,14 +92,17 @@ module plait_engine
   wipe_t         wipe;
   region_load_t  region_load;
   order_t        order;
-  counts_t       requester_counts, framer_counts, parser_counts, responder_counts, write_counts;
+  counts_t       requester_counts, replier_counts, framer_counts;
+  counts_t       parser_counts, responder_counts, write_counts;
   write_status_t write_status;
   logic [15:0]   write_address, read_address, command_index;
   logic [31:0]   write_word, register_word, counter_word;
   logic          write, busy, cq_load, hold_transmit, hold_receive, completion_job_valid;
+  logic          cq_doorbell, cq_doorbell_room, cq_overrun;
   logic          sender_order, sender_order_room, sender_orders_idle;
   logic          receiver_order, receiver_order_room, receiver_orders_idle;
-  logic          requester_idle, resolver_idle, placer_idle, feedback_idle, completer_idle;
+  logic          requester_idle, resolver_idle, gatherer_idle;
+  logic          placer_idle, feedback_idle, replier_idle, notices_idle, completer_idle;
 
   assign {bus_bresp_o, bus_rresp_o} = '0;
 
@@ -110,7 +113,7 @@ module plait_engine
     .bvalid_o(bus_bvalid_o), .bready_i(bus_bready_i),
     .arvalid_i(bus_arvalid_i), .arready_o(bus_arready_o), .araddr_i(bus_araddr_i),
     .rvalid_o(bus_rvalid_o), .rready_i(bus_rready_i), .rdata_o(bus_rdata_o),
-    .may_write_i(!busy && sender_order_room && receiver_order_room),
+    .may_write_i(!busy && sender_order_room && receiver_order_room && cq_doorbell_room),
     .write_o(write), .write_address_o(write_address), .write_data_o(write_word),
     .read_address_o(read_address), .read_data_i(register_word | counter_word)
   );
@@ -123,81 +126,120 @@ module plait_engine
 
   assign write_status = '{write_status_valid_i, write_status_tag_i, write_status_error_i};
   assign write_counts = counts_t'(write_status.valid && write_status.error) << COUNT_DMA_WRITE_ERRORS
-      | counts_t'(completion_job_valid) << COUNT_COMPLETIONS;
+      | counts_t'(completion_job_valid) << COUNT_COMPLETIONS | counts_t'(cq_overrun) << COUNT_CQ_OVERRUNS;
 
   plait_counters u_counters (
     .clk_i, .rst_i, .address_i(read_address), .data_o(counter_word),
-    .counts_i(requester_counts | framer_counts | parser_counts | responder_counts | write_counts)
+    .counts_i(requester_counts | replier_counts | framer_counts | parser_counts | responder_counts
+        | write_counts)
   );
 
   plait_commands #(.QPS(QPS)) u_commands (
     .clk_i, .rst_i, .write_i(write), .address_i(write_address), .data_i(write_word),
     .region_i(arguments.region), .busy_o(busy),
     .wipe_o(wipe), .region_load_o(region_load), .cq_load_o(cq_load), .index_o(command_index),
-    .order_o(order), .sender_order_o(sender_order), .receiver_order_o(receiver_order),
+    .cq_doorbell_o(cq_doorbell), .order_o(order), .sender_order_o(sender_order),
+    .receiver_order_o(receiver_order),
     .orders_idle_i(sender_orders_idle && receiver_orders_idle),
-    .hold_transmit_o(hold_transmit), .transmit_idle_i(requester_idle && resolver_idle),
-    .hold_receive_o(hold_receive), .receive_idle_i(placer_idle && feedback_idle && completer_idle)
+    .hold_transmit_o(hold_transmit), .transmit_idle_i(requester_idle && resolver_idle && gatherer_idle),
+    .hold_receive_o(hold_receive),
+    .receive_idle_i(placer_idle && feedback_idle && replier_idle && notices_idle && completer_idle)
+  );
+
+  // ---- Reads from the host
+
+  read_beat_t        read_beat;
+  descriptor_t       entry_descriptor, payload_descriptor;
+  // The short reads: two of the gatherer's, then three of the placer's.
+  descriptor_t [4:0] short_reads;
+  logic [4:0]        short_valid, short_pop;
+  logic              entry_room, entry_read, payload_room, payload_read;
+
+  assign read_beat = '{read_data_valid_i, read_data_i, read_data_tag_i, read_data_last_i, read_data_error_i};
+
+  plait_reads u_reads (
+    .clk_i, .rst_i, .short_valid_i(short_valid), .short_i(short_reads), .short_pop_o(short_pop),
+    .entry_room_o(entry_room), .entry_i(entry_read), .entry_descriptor_i(entry_descriptor),
+    .payload_room_o(payload_room), .payload_i(payload_read), .payload_descriptor_i(payload_descriptor),
+    .valid_o(read_valid_o), .ready_i(read_ready_i), .descriptor_o({read_address_o, read_len_o, read_tag_o})
   );
 
   // ---- Transmit
 
   incoming_answer_t answer;
-  read_beat_t       read_beat;
-  descriptor_t      entry_descriptor, payload_descriptor;
-  job_t             job;
+  notice_t          notice;
+  query_t           query;
+  located_t         located;
+  owed_t            owed;
+  job_t             job, reply;
+  rate_t            rate;
   request_t         refetched_request;
-  outgoing_t        data_packet, feedback;
+  outgoing_t        resolved, data_packet, feedback;
+  extent_t          resolved_extent;
+  run_t             run;
   fault_t           fault;
   completion_t      send_completion;
   row_request_t     payload_rows;
   row_t             payload_row;
-  logic             answer_valid, answer_room, fault_valid, fault_room, job_valid, job_room, refetched;
-  logic             read_room, entry_read, payload_read, connected, unused_reads;
-  logic             data_valid, data_unreadable, data_pop, feedback_valid, feedback_room, feedback_sent;
+  len_t             reply_bytes;
+  qp_t              connected_qp;
+  logic             answer_valid, answer_room, notice_valid, notice_room, query_valid, located_valid;
+  logic             fault_valid, fault_room, job_valid, job_room, refetched, rate_valid, paid, connected;
+  logic             owed_valid, owed_room, reply_valid, reply_room, resolved_valid, resolved_room;
+  logic             data_valid, data_pop, run_pop, feedback_valid, feedback_room, feedback_sent;
   logic             send_completion_valid, send_completion_room;
 
-  assign read_beat = '{read_data_valid_i, read_data_i, read_data_tag_i, read_data_last_i, read_data_error_i};
-
   plait_requester #(.QPS(QPS), .BITMAP(BITMAP), .SLOTS(SLOTS)) u_requester (
-    .clk_i, .rst_i, .wipe_i(wipe), .settings_i(arguments.settings), .now_i(now), .line_rate_i(nic.line_rate),
+    .clk_i, .rst_i, .wipe_i(wipe), .settings_i(arguments.settings), .now_i(now),
+    .tuning_i(nic.tuning), .tagged_i(nic.vlan.valid),
     .hold_transmit_i(hold_transmit), .hold_receive_i(hold_receive),
     .order_i(sender_order), .order_item_i(order), .order_room_o(sender_order_room),
     .fault_i(fault_valid), .fault_item_i(fault), .fault_room_o(fault_room),
     .answer_i(answer_valid), .answer_item_i(answer), .answer_room_o(answer_room),
-    .feedback_sent_i(feedback_sent),
-    .read_room_i(read_room), .read_o(entry_read), .descriptor_o(entry_descriptor), .read_beat_i(read_beat),
+    .notice_i(notice_valid), .notice_item_i(notice), .notice_room_o(notice_room),
+    .query_i(query_valid), .query_item_i(query), .located_o(located_valid), .located_item_o(located),
+    .feedback_sent_i(feedback_sent), .reply_bytes_i(reply_bytes), .paid_o(paid),
+    .read_room_i(entry_room), .read_o(entry_read), .descriptor_o(entry_descriptor), .read_beat_i(read_beat),
     .job_room_i(job_room), .job_valid_o(job_valid), .job_o(job),
     .refetched_o(refetched), .refetched_request_o(refetched_request),
     .completion_room_i(send_completion_room), .completion_valid_o(send_completion_valid),
-    .completion_o(send_completion), .connected_o(connected),
-    .counts_o(requester_counts), .orders_idle_o(sender_orders_idle), .idle_o(requester_idle)
+    .completion_o(send_completion), .rate_valid_o(rate_valid), .rate_o(rate), .counts_o(requester_counts),
+    .orders_idle_o(sender_orders_idle), .notices_idle_o(notices_idle), .idle_o(requester_idle)
+  );
+
+  plait_replier #(.QPS(QPS)) u_replier (
+    .clk_i, .rst_i, .wipe_i(wipe), .now_i(now), .tagged_i(nic.vlan.valid), .hold_i(hold_transmit),
+    .push_i(owed_valid), .owed_i(owed), .room_o(owed_room),
+    .rate_valid_i(rate_valid), .rate_qp_i(job.qp), .rate_i(rate), .paid_i(paid), .bytes_o(reply_bytes),
+    .job_room_i(reply_room), .job_valid_o(reply_valid), .job_o(reply),
+    .counts_o(replier_counts), .idle_o(replier_idle)
   );
 
   plait_resolver u_resolver (
-    .clk_i, .rst_i, .region_load_i(region_load),
-    .job_i(job_valid), .job_item_i(job), .job_room_o(job_room),
+    .clk_i, .rst_i, .job_i(job_valid), .job_item_i(job), .job_room_o(job_room),
     .refetched_i(refetched), .refetched_request_i(refetched_request),
-    .read_room_i(read_room && !entry_read), .read_o(payload_read), .descriptor_o(payload_descriptor),
-    .read_beat_i(read_beat),
-    .valid_o(data_valid), .packet_o(data_packet), .unreadable_o(data_unreadable), .pop_i(data_pop),
-    .rows_i(payload_rows), .row_o(payload_row), .idle_o(resolver_idle)
+    .reply_i(reply_valid), .reply_item_i(reply), .reply_room_o(reply_room),
+    .room_i(resolved_room), .valid_o(resolved_valid), .packet_o(resolved), .extent_o(resolved_extent),
+    .idle_o(resolver_idle)
   );
 
-  plait_fifo #(.T(descriptor_t), .DEPTH(4)) u_reads (
-    .clk_i, .rst_i, .push_i(entry_read || payload_read),
-    .item_i(entry_read ? entry_descriptor : payload_descriptor), .room_o(read_room),
-    .valid_o(read_valid_o), .head_o({read_address_o, read_len_o, read_tag_o}),
-    .pop_i(read_valid_o && read_ready_i), .empty_o(unused_reads)
+  plait_gatherer u_gatherer (
+    .clk_i, .rst_i, .region_load_i(region_load),
+    .push_i(resolved_valid), .packet_i(resolved), .extent_i(resolved_extent), .room_o(resolved_room),
+    .short_valid_o(short_valid[4:3]), .short_o(short_reads[4:3]), .short_pop_i(short_pop[4:3]),
+    .read_room_i(payload_room), .read_o(payload_read), .descriptor_o(payload_descriptor),
+    .read_beat_i(read_beat),
+    .valid_o(data_valid), .packet_o(data_packet), .pop_i(data_pop), .run_o(run), .run_pop_i(run_pop),
+    .rows_i(payload_rows), .row_o(payload_row), .idle_o(gatherer_idle)
   );
 
   plait_framer #(.QPS(QPS)) u_framer (
     .clk_i, .rst_i, .nic_i(nic), .now_i(now),
-    .connect_i(connected), .connect_qp_i(job.qp), .peer_i(arguments.peer),
+    .connect_i(connected), .connect_qp_i(connected_qp), .peer_i(arguments.peer),
     .feedback_i(feedback_valid), .feedback_packet_i(feedback), .feedback_room_o(feedback_room),
     .feedback_idle_o(feedback_idle), .feedback_sent_o(feedback_sent),
-    .data_valid_i(data_valid), .data_packet_i(data_packet), .data_unreadable_i(data_unreadable),
-    .data_pop_o(data_pop), .rows_o(payload_rows), .row_i(payload_row),
+    .data_valid_i(data_valid), .data_packet_i(data_packet), .data_pop_o(data_pop),
+    .run_i(run), .run_pop_o(run_pop), .rows_o(payload_rows), .row_i(payload_row),
     .fault_room_i(fault_room), .fault_o(fault_valid), .fault_item_o(fault),
     .tx_valid_o(tx_tvalid_o), .tx_ready_i(tx_tready_i), .tx_o({tx_tdata_o, tx_tkeep_o, tx_tlast_o}),
     .counts_o(framer_counts)
@@ -207,6 +249,7 @@ module plait_engine
 
   incoming_t    arrival;
   placement_t   placement;
+  extent_t      placement_extent;
   sequel_t      sequel;
   completion_t  receive_completion;
   write_job_t   placement_job, completion_job;
@@ -217,25 +260,32 @@ module plait_engine
   logic         placement_job_valid, placement_job_room, completion_job_room;
 
   plait_parser #(.QPS(QPS)) u_parser (
-    .clk_i, .rst_i, .local_i(nic.address), .now_i(now),
+    .clk_i, .rst_i, .local_i(nic.address), .vlan_i(nic.vlan), .now_i(now),
     .valid_i(rx_tvalid_i), .beat_i({rx_tdata_i, rx_tkeep_i, rx_tlast_i}), .bad_i(rx_tuser_i),
     .answer_room_i(answer_room), .answer_o(answer_valid), .answer_item_o(answer),
     .arrival_room_i(arrival_room), .arrival_o(arrival_valid), .arrival_item_o(arrival),
+    .query_o(query_valid), .query_item_o(query),
     .rows_i(ingress_rows), .row_o(ingress_row), .counts_o(parser_counts)
   );
 
   plait_responder #(.QPS(QPS), .BITMAP(BITMAP)) u_responder (
     .clk_i, .rst_i, .wipe_i(wipe), .settings_i(arguments.settings), .region_load_i(region_load),
-    .hold_i(hold_receive),
+    .cnp_gap_i(nic.cnp_gap), .hold_i(hold_receive),
     .order_i(receiver_order), .order_item_i(order), .order_room_o(receiver_order_room),
     .orders_idle_o(receiver_orders_idle),
     .arrival_i(arrival_valid), .arrival_item_i(arrival), .arrival_room_o(arrival_room),
+    .located_i(located_valid), .located_item_i(located),
     .placement_room_i(placement_room), .placement_valid_o(placement_valid), .placement_o(placement),
-    .counts_o(responder_counts)
+    .extent_o(placement_extent), .counts_o(responder_counts)
   );
 
+  assign {connected, connected_qp} = {placement_valid && placement.sequel.connect, placement.sequel.qp};
+
   plait_placer u_placer (
-    .clk_i, .rst_i, .push_i(placement_valid), .placement_i(placement), .room_o(placement_room),
+    .clk_i, .rst_i, .region_load_i(region_load),
+    .push_i(placement_valid), .placement_i(placement), .extent_i(placement_extent), .room_o(placement_room),
+    .short_valid_o(short_valid[2:0]), .short_o(short_reads[2:0]), .short_pop_i(short_pop[2:0]),
+    .read_beat_i(read_beat),
     .job_room_i(placement_job_room), .job_valid_o(placement_job_valid), .job_o(placement_job),
     .status_i(write_status),
     .valid_o(sequel_valid), .sequel_o(sequel), .error_o(sequel_error), .pop_i(sequel_pop),
@@ -243,21 +293,24 @@ module plait_engine
   );
 
   plait_acknowledger #(.QPS(QPS)) u_acknowledger (
-    .clk_i, .rst_i, .valid_i(sequel_valid), .sequel_i(sequel), .error_i(sequel_error), .pop_o(sequel_pop),
-    .feedback_room_i(feedback_room), .feedback_valid_o(feedback_valid), .feedback_o(feedback),
-    .completion_room_i(receive_completion_room), .completion_valid_o(receive_completion_valid),
-    .completion_o(receive_completion)
+    .clk_i, .rst_i, .now_i(now),
+    .valid_i(sequel_valid), .sequel_i(sequel), .error_i(sequel_error), .pop_o(sequel_pop),
+    .room_i(feedback_room && owed_room && notice_room && receive_completion_room),
+    .feedback_valid_o(feedback_valid), .feedback_o(feedback), .owed_valid_o(owed_valid), .owed_o(owed),
+    .notice_valid_o(notice_valid), .notice_o(notice),
+    .completion_valid_o(receive_completion_valid), .completion_o(receive_completion)
   );
 
   // ---- Writes to the host
 
   plait_completer u_completer (
     .clk_i, .rst_i, .wipe_i(wipe), .load_i(cq_load), .load_index_i(command_index), .load_cq_i(arguments.cq),
+    .doorbell_i(cq_doorbell), .doorbell_word_i(write_word), .doorbell_room_o(cq_doorbell_room),
     .send_i(send_completion_valid), .send_item_i(send_completion), .send_room_o(send_completion_room),
     .receive_i(receive_completion_valid), .receive_item_i(receive_completion),
     .receive_room_o(receive_completion_room),
     .job_room_i(completion_job_room), .job_valid_o(completion_job_valid), .job_o(completion_job),
-    .status_i(write_status), .idle_o(completer_idle)
+    .status_i(write_status), .overrun_o(cq_overrun), .idle_o(completer_idle)
   );
 
   plait_dma_writer u_dma_writer (

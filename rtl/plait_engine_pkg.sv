@@ -1,6 +1,7 @@
 // What passes between the units of the engine.
 package plait_engine_pkg;
   import plait_wire_pkg::*;
+  import plait_regs_pkg::*;
   import plait_transport_pkg::*;
 
   localparam int REGIONS = 1024;
@@ -11,6 +12,14 @@ package plait_engine_pkg;
   localparam int BATCH = 8;
   // Packets that have been decided and wait for the transmit path.
   localparam int JOBS = 64;
+  // Packets that wait for the receiver.
+  localparam int ARRIVALS = 128;
+
+  localparam int PAGE_BITS = 12;
+
+  // The first tags of each kind of read. Payloads have those below 128.
+  localparam int ENTRY_TAGS = 128, RX_LIST_TAGS = 192, RX_PAGE_TAGS = 208, TX_PAGE_TAGS = 224;
+  localparam int TX_LIST_TAGS = 240, ATOMIC_TAG = 248;
 
   // ---- Control
 
@@ -18,13 +27,16 @@ package plait_engine_pkg;
     address_t    address;
     logic [5:0]  data_dscp;
     logic [5:0]  feedback_dscp;
-    logic [15:0] line_rate;
+    vlan_t       vlan;
+    logic [19:0] cnp_gap;
+    tuning_t     tuning;
   } nic_t;
 
   typedef struct packed {
     logic [31:0] key;
-    logic        remote_write;
-    logic        local_read;
+    rights_t     rights;
+    domain_t     domain;
+    logic        paged;
     logic [63:0] start;
     logic [63:0] limit;
     logic [63:0] shift;
@@ -39,12 +51,14 @@ package plait_engine_pkg;
   typedef struct packed {
     logic [63:0] base;
     logic [4:0]  log_size;
+    logic        guarded;
   } cq_t;
 
   typedef struct packed {
     address_t    address;
     logic [23:0] qp;
     logic [7:0]  epoch;
+    logic [13:0] port;  // RC's source port, less its high bits
   } peer_t;
 
   typedef struct packed {
@@ -95,14 +109,50 @@ package plait_engine_pkg;
     fill_t free;   // Rows given back
   } row_request_t;
 
-  // A write of `word`, or of a payload from the ingress buffer. With no length it only frees rows.
+  // A write of `word`, or of bytes from the ingress buffer. With no length it only frees rows.
   typedef struct packed {
-    descriptor_t descriptor;
-    logic        is_word;
-    logic [63:0] word;
-    logic        immediate;  // The payload follows the longer header
-    fill_t       rows;
+    descriptor_t  descriptor;
+    logic         is_word;
+    logic [127:0] word;
+    len_t         start;  // In the frame
+    fill_t        rows;
   } write_job_t;
+
+  // A packet's bytes, by virtual address.
+  typedef struct packed {
+    logic     listed;  // `message` has only an offset, and the bus address of a segment list
+    message_t message;
+    len_t     len;
+    logic     exact;   // It must end where its list does
+    rights_t  right;
+    domain_t  domain;
+  } extent_t;
+
+  typedef enum logic [1:0] {
+    MISHAP_NONE,
+    MISHAP_ACCESS,
+    MISHAP_LENGTH,
+    MISHAP_DMA
+  } mishap_e;
+
+  // The part of an extent that lies in one segment.
+  typedef struct packed {
+    segment_t    segment;
+    logic [31:0] skip;
+    len_t        len;
+    logic        last;
+    mishap_e     mishap;
+    rights_t     right;
+    domain_t     domain;
+  } part_t;
+
+  // A part that is contiguous on the bus. Every extent has a last piece, which may be empty.
+  typedef struct packed {
+    logic [63:0] address;
+    len_t        len;
+    logic        last;
+    mishap_e     mishap;
+  } piece_t;
 
   typedef struct packed {
     qp_t         qp;
@@ -119,10 +169,15 @@ package plait_engine_pkg;
     logic        last;
   } beat_t;
 
-  // A send entry, checked. One that is not STATUS_OK has no length.
+  // A send entry, checked. One that is not STATUS_OK is an empty WRITE. An atomic has its operand in
+  // `local_address`, and the value to compare in `immediate` and `local_key`.
   typedef struct packed {
     status_e     status;
+    operation_e  operation;
     logic        has_immediate;
+    logic        fenced;
+    logic        unsignalled;
+    logic        listed;
     index_t      receive_entry;
     logic [31:0] length;
     logic [63:0] remote_address;
@@ -152,13 +207,17 @@ package plait_engine_pkg;
     logic [3:0] count;
   } fetched_t;
 
-  // A packet that a sender has decided on.
+  // A packet that a sender or the replier has decided on. A response is given as a request for its bytes,
+  // with the value that an atomic found and the AETH as its remote address and key.
   typedef struct packed {
     qp_t         qp;
+    logic        rc;
     label_t      label;
-    logic        probe;
+    ticks_t      since;
+    logic        marked;
     logic        refetched;  // Its request is being read from the host again
     mtu_t        mtu;
+    domain_t     domain;
     logic [23:0] offset;     // In units of 256 bytes
     request_t    request;
   } job_t;
@@ -166,13 +225,35 @@ package plait_engine_pkg;
   // A packet that lacks only its addresses and its payload.
   typedef struct packed {
     qp_t     qp;
-    opcode_e opcode;
+    form_t   form;
     label_t  label;
-    ticks_t  since;  // When this NIC began to hold it
+    ticks_t  since;   // When this NIC began to hold it
+    logic    marked;
     body_t   body;
     len_t    payload;
     status_e status;  // If not STATUS_OK, it cannot be sent
   } outgoing_t;
+
+  // A piece of a payload, in whole rows of the transmit buffer.
+  typedef struct packed {
+    fill_t rows;
+    fill_t tail;  // Bytes in the last of them
+    logic  last;
+  } run_t;
+
+  // What the peer is owed, in the order of its requests. With `cancel`, nothing more is.
+  typedef struct packed {
+    qp_t        qp;
+    logic       cancel;
+    logic       rc;
+    operation_e operation;
+    label_t     label;
+    ticks_t     since;
+    mtu_t       mtu;
+    domain_t    domain;
+    message_t   message;
+    aeth_t      aeth;
+  } owed_t;
 
   typedef struct packed {
     qp_t     qp;
@@ -187,32 +268,66 @@ package plait_engine_pkg;
     answer_t answer;
   } incoming_answer_t;
 
+  // An event for a sender, from its own receiver.
   typedef struct packed {
-    qp_t      qp;
-    arrival_t arrival;
-    ticks_t   since;
-    fill_t    rows;  // In the ingress buffer
+    event_e    kind;
+    qp_t       qp;
+    label_t    label;
+    feedback_t feedback;
+  } notice_t;
+
+  // Asks a sender which request a response belongs to.
+  typedef struct packed {
+    qp_t        qp;
+    logic [7:0] epoch;
+    logic       rc;
+    psn_t       psn;
+  } query_t;
+
+  typedef struct packed {
+    sighting_t   sighting;
+    logic [23:0] offset;
+    logic [63:0] list;
+  } located_t;
+
+  typedef struct packed {
+    qp_t         qp;
+    arrival_t    arrival;
+    extra_t      extra;
+    logic [63:0] compare;
+    ticks_t      since;
+    fill_t       start;  // Of the payload in the frame
+    fill_t       rows;   // In the ingress buffer
   } incoming_t;
 
   // What follows a DMA write, once it has ended.
   typedef struct packed {
     qp_t        qp;
     logic       connect;
-    logic       reply;
+    logic       cancel;
+    logic       closing;  // It is the last write of its event. The others report only how they fared.
+    mishap_e    mishap;
+    logic       rc;
+    operation_e operation;
     label_t     label;
     ticks_t     since;
-    feedback_t  feedback;
+    mtu_t       mtu;
+    domain_t    domain;
+    message_t   message;
+    index_t     entry;
+    ruling_t    ruling;
     completed_t completed;
   } sequel_t;
 
   typedef struct packed {
-    logic [63:0] address;
-    len_t        len;  // Zero unless there is a payload to place
-    logic        immediate;
+    fill_t       start;
     fill_t       rows;
-    logic        has_entry;
+    logic        immediate;
+    logic        fills_entry;
     logic [63:0] entry_address;
-    logic [63:0] entry;
+    logic [3:0]  next_record;
+    extra_t      extra;
+    logic [63:0] compare;  // Of a response: what the atomic found
     sequel_t     sequel;
   } placement_t;
 

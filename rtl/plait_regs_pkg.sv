@@ -155,30 +155,67 @@ package plait_regs_pkg;
     VERB_FETCH_ADD       = 8'd7
   } verb_e;
 
-  // Ring entries are little-endian, so their last field comes first here.
+  localparam int SEGMENTS = 4;
+  localparam int ATOMIC_RESULTS = 16;
+
+  typedef logic [15:0] domain_t;
+
   typedef struct packed {
-    logic [223:0] reserved_high;
-    logic [31:0]  local_key;
-    logic [63:0]  local_address;
-    logic [31:0]  immediate;
-    logic [31:0]  remote_key;
-    logic [63:0]  remote_address;
-    logic [31:0]  length;
-    logic [15:0]  receive_entry;
-    logic [7:0]   reserved_low;
-    verb_e        verb;
+    logic remote_atomic;
+    logic remote_read;
+    logic local_write;
+    logic remote_write;
+    logic local_read;
+  } rights_t;
+
+  // What lies in host memory is little-endian, so its last field comes first here.
+  typedef struct packed {
+    logic [63:0] reserved_high;
+    logic [63:0] compare;
+    logic [63:0] operand;
+    logic [31:0] reserved_middle;
+    logic [31:0] local_key;
+    logic [63:0] local_address;
+    logic [31:0] immediate;
+    logic [31:0] remote_key;
+    logic [63:0] remote_address;
+    logic [31:0] length;
+    logic [15:0] receive_entry;
+    logic [4:0]  reserved_low;
+    logic        listed;
+    logic        unsignalled;
+    logic        fenced;
+    verb_e       verb;
   } send_entry_t;
 
   typedef struct packed {
+    logic [31:0] key;
+    logic [31:0] length;
+    logic [63:0] address;
+  } segment_t;
+
+  // Only a SEND writes `verb`.
+  typedef struct packed {
+    logic [31:0] verb;
     logic [31:0] immediate;
     logic [31:0] length;
   } receive_entry_t;
+
+  // The result of an atomic, in the log.
+  typedef struct packed {
+    logic [38:0] reserved;
+    logic        valid;
+    logic [23:0] psn;
+    logic [63:0] original;
+  } record_t;
+
+  localparam logic [7:0] QUEUE_OVERRUN = 2;
 
   typedef struct packed {
     logic [7:0]  phase;
     logic [7:0]  reserved;
     logic [7:0]  status;
-    logic [7:0]  is_receive;
+    logic [7:0]  which;
     logic [15:0] end_index;
     logic [15:0] qp;
   } completion_entry_t;

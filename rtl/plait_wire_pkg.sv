@@ -1,4 +1,4 @@
-// The wire format, as docs/protocol.md gives it.
+// The wire format, as docs/protocol.md and docs/rocev2.md give it.
 package plait_wire_pkg;
 
   typedef logic [23:0] psn_t;
@@ -15,25 +15,46 @@ package plait_wire_pkg;
   localparam len_t ROW_BYTES = 64;
   localparam len_t ETHERNET_BYTES = 14;
   localparam len_t IP_BYTES = 20;
-  localparam len_t HEADER_BYTES = 82;
-  localparam len_t IMMEDIATE_HEADER_BYTES = 90;
+  localparam len_t TAG_BYTES = 4;
+  localparam len_t RETH_BYTES = 16;
+  // Of most multipath packets, and of an RC ACK.
+  localparam len_t HEADER_BYTES = 82, ACK_HEADER_BYTES = 58;
   localparam len_t ICRC_BYTES = 4;
   // Preamble, gap and FCS.
   localparam len_t LINE_OVERHEAD = 24;
-  localparam len_t DATA_OVERHEAD = HEADER_BYTES + ICRC_BYTES + LINE_OVERHEAD;
   localparam logic [31:0] MAX_MESSAGE = 32'h8000_0000;
 
-  localparam logic [15:0] ETHERTYPE_IPV4 = 16'h0800;
+  localparam logic [15:0] ETHERTYPE_IPV4 = 16'h0800, ETHERTYPE_VLAN = 16'h8100;
   localparam logic [7:0] IPV4_NO_OPTIONS = 8'h45;
   localparam logic [7:0] PROTOCOL_UDP = 8'd17;
   localparam logic [15:0] ROCE_PORT = 16'd4791;
 
-  typedef enum logic [7:0] {
-    OP_WRITE           = 8'he0,
-    OP_WRITE_IMMEDIATE = 8'he1,
-    OP_PROBE           = 8'hfe,
-    OP_FEEDBACK        = 8'hff
-  } opcode_e;
+  typedef enum logic [3:0] {
+    OP_WRITE,
+    OP_SEND,
+    OP_READ,
+    OP_COMPARE_SWAP,
+    OP_FETCH_ADD,
+    OP_PROBE,
+    OP_PULL_PROBE,
+    OP_UNSUPPORTED,  // An RC request that this engine does not offer
+    OP_READ_RESPONSE,
+    OP_ATOMIC_RESPONSE,
+    OP_PROBE_RESPONSE,
+    OP_ACKNOWLEDGE,
+    OP_CNP,
+    OP_FEEDBACK,
+    OP_FOREIGN
+  } operation_e;
+
+  // An opcode, taken apart.
+  typedef struct packed {
+    operation_e operation;
+    logic       rc;
+    logic       first;  // Of its message, in RC
+    logic       last;
+    logic       immediate;
+  } form_t;
 
   typedef enum logic [3:0] {
     STATUS_OK                 = 4'd0,
@@ -67,16 +88,49 @@ package plait_wire_pkg;
     logic [31:0] ip;
   } address_t;
 
-  // The body of a data packet. Without an immediate, it ends after `length`.
+  typedef struct packed {
+    logic        valid;
+    logic [15:0] tag;
+  } vlan_t;
+
+  // A message, and a packet's place in it. A SEND has its receive entry in `key`. A response has the value
+  // that an atomic found in `address`, and in RC its AETH in `key`.
   typedef struct packed {
     logic [23:0] offset;  // In units of 256 bytes
     logic [63:0] address;
     logic [31:0] key;
     logic [31:0] length;
+  } message_t;
+
+  // What an immediate adds. In an atomic, all of it is the value to add or swap in.
+  typedef struct packed {
     logic [31:0] immediate;
     logic [15:0] reserved;
     logic [15:0] entry;
-  } write_t;
+  } extra_t;
+
+  // As in a multipath packet, which may end after any of the three. Feedback lies in the high bits.
+  typedef struct packed {
+    message_t    message;
+    extra_t      extra;
+    logic [63:0] compare;
+  } body_t;
+
+  typedef enum logic [2:0] {
+    SYNDROME_ACK = 3'd0,
+    SYNDROME_RNR = 3'd1,
+    SYNDROME_NAK = 3'd3
+  } syndrome_e;
+
+  // The values of an ACK and of a NAK.
+  localparam logic [4:0] NO_CREDITS = 31;
+  localparam logic [4:0] NAK_SEQUENCE = 0, NAK_INVALID = 1, NAK_ACCESS = 2, NAK_OPERATIONAL = 3;
+
+  typedef struct packed {
+    syndrome_e   kind;
+    logic [4:0]  value;
+    logic [23:0] msn;
+  } aeth_t;
 
   typedef struct packed {
     psn_t        cumulative;
@@ -91,10 +145,7 @@ package plait_wire_pkg;
     size_e       size;
   } feedback_t;
 
-  // A write_t, or a feedback_t in the high bits.
-  typedef logic [$bits(write_t)-1:0] body_t;
-
-  // Everything before the payload, first byte in the highest bits.
+  // Everything before the payload but a VLAN tag, first byte in the highest bits.
   typedef struct packed {
     logic [47:0] destination_mac;
     logic [47:0] source_mac;
@@ -117,7 +168,7 @@ package plait_wire_pkg;
     logic [15:0] udp_length;
     logic [15:0] udp_checksum;
     // Base transport header
-    opcode_e     opcode;
+    logic [7:0]  opcode;
     logic [1:0]  bth_flags;
     logic [1:0]  pad;
     logic [3:0]  bth_version;
@@ -127,7 +178,7 @@ package plait_wire_pkg;
     logic        ack_request;
     logic [6:0]  bth_reserved;
     psn_t        psn;
-    // Multipath extension
+    // The multipath extension; RC has its own in this place
     logic [7:0]  epoch;
     logic        resend;
     logic        linked;
@@ -179,13 +230,45 @@ package plait_wire_pkg;
     return len_t'(256) << mtu;
   endfunction
 
-  function automatic len_t header_bytes(logic immediate);
-    return immediate ? IMMEDIATE_HEADER_BYTES : HEADER_BYTES;
+  function automatic logic is_atomic(operation_e operation);
+    return operation inside {OP_COMPARE_SWAP, OP_FETCH_ADD};
   endfunction
 
-  // From the destination MAC to the ICRC.
-  function automatic len_t frame_bytes(logic immediate, len_t payload);
-    return header_bytes(immediate) + ICRC_BYTES + (payload + len_t'(3) & ~len_t'(3));
+  function automatic logic is_response(operation_e operation);
+    return operation inside {OP_READ_RESPONSE, OP_ATOMIC_RESPONSE, OP_PROBE_RESPONSE};
+  endfunction
+
+  function automatic logic has_payload(operation_e operation);
+    return operation inside {OP_WRITE, OP_SEND, OP_READ_RESPONSE, OP_UNSUPPORTED};
+  endfunction
+
+  function automatic body_t feedback_body(feedback_t feedback);
+    return {feedback, {$bits(body_t) - $bits(feedback_t){1'b0}}};
+  endfunction
+
+  // Feedback in place of a response. It acknowledges nothing that the requester does not know of.
+  function automatic feedback_t refusing(psn_t psn, status_e status);
+    return '{cumulative: psn, status: status, size: SIZE_FULL, default: '0};
+  endfunction
+
+  // The NAK for an error.
+  function automatic aeth_t refusal(status_e status, logic [23:0] msn);
+    case (status)
+      STATUS_REMOTE_LENGTH: return '{SYNDROME_NAK, NAK_INVALID, msn};
+      STATUS_REMOTE_ACCESS: return '{SYNDROME_NAK, NAK_ACCESS, msn};
+      default:              return '{SYNDROME_NAK, NAK_OPERATIONAL, msn};
+    endcase
+  endfunction
+
+  function automatic len_t padded(len_t payload);
+    return payload + len_t'(3) & ~len_t'(3);
+  endfunction
+
+  // The byte times that a usual packet takes on the link beyond its payload.
+  function automatic len_t overhead(logic rc, logic has_tag);
+    localparam len_t TRAILER = ICRC_BYTES + LINE_OVERHEAD;
+    if (rc) return has_tag ? ACK_HEADER_BYTES + TRAILER + TAG_BYTES : ACK_HEADER_BYTES + TRAILER;
+    return has_tag ? HEADER_BYTES + TRAILER + TAG_BYTES : HEADER_BYTES + TRAILER;
   endfunction
 
   function automatic fill_t rows_for(len_t bytes);
@@ -195,6 +278,14 @@ package plait_wire_pkg;
   // How many of `bytes` fit in one beat.
   function automatic fill_t beat_fill(len_t bytes);
     return fill_t'(bytes < ROW_BYTES ? bytes : ROW_BYTES);
+  endfunction
+
+  // The row that starts `bytes` into a pair of them. The widest steps come first, which takes the least
+  // logic.
+  function automatic row_t funnel(logic [1023:0] pair, logic [5:0] bytes);
+    logic [631:0] coarse = 632'(pair >> {bytes[5:4], 7'b0});
+    logic [535:0] fine = 536'(coarse >> {bytes[3:2], 5'b0});
+    return row_t'(fine >> {bytes[1:0], 3'b0});
   endfunction
 
   // Ones in the first `bytes` bytes of a row.

@@ -10,6 +10,8 @@ module plait_icrc
   input  logic        clk_i,
   input  logic        valid_i,
   input  logic        first_i,
+  // With the first beat: the frame has a VLAN tag.
+  input  logic        tagged_i,
   // 64 until the last covered beat, and 0 after it.
   input  fill_t       covered_i,
   input  row_t        data_i,
@@ -52,7 +54,7 @@ module plait_icrc
   // header. The CRC's initial value cancels the first four of those.
   localparam header_t MASKED = '{
     source_mac: 48'hffff, ethertype: '1, dscp: '1, ecn: ECN_CONGESTED, ttl: '1, ip_checksum: '1,
-    udp_checksum: '1, opcode: opcode_e'(0), congestion: '1, default: '0
+    udp_checksum: '1, congestion: '1, default: '0
   };
 
   function automatic row_t first_beat(header_t header);
@@ -65,6 +67,11 @@ module plait_icrc
   localparam row_t KEPT = ~first_bytes(fill_t'(ETHERNET_BYTES));
   localparam matrix_t BACK_2 = rewind(2), BACK_34 = rewind(34);
   localparam matrix_t BACK_16 = rewind(16), BACK_8 = rewind(8), BACK_4 = rewind(4);
+
+  // Zeros in front change nothing, so a tag only moves the mask.
+  function automatic row_t masked(row_t data, logic has_tag);
+    return has_tag ? data & KEPT << 8 * TAG_BYTES | ONES << 8 * TAG_BYTES : data & KEPT | ONES;
+  endfunction
 
   function automatic crc_t rewind_far(crc_t crc, logic [1:0] steps);
     crc_t partial = steps[1] ? apply(BACK_34, crc) : apply(BACK_2, crc);
@@ -92,7 +99,7 @@ module plait_icrc
     near_q  <= zeros_q[3][1:0];
     if (valid_q[4]) crc_o <= ~rewind_near(far_q, near_q);
     if (valid_q[3]) far_q <= rewind_far(state_q, zeros_q[3][3:2]);
-    if (valid_i) data_q <= (first_i ? data_i & KEPT | ONES : data_i) & first_bytes(covered_i);
+    if (valid_i) data_q <= (first_i ? masked(data_i, tagged_i) : data_i) & first_bytes(covered_i);
   end
 
   // The state enters a beat as its first 32 bits do.

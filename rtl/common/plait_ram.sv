@@ -21,14 +21,14 @@ module plait_ram #(
     (* ram_style = "block" *) logic [$bits(T)-1:0] items[DEPTH];
 
     always_ff @(posedge clk_i) begin
-      if (read_i) item_o <= items[read_at_i];
+      if (read_i) item_o <= T'(items[read_at_i]);
       if (write_i) items[write_at_i] <= item_i;
     end
   end else begin : g_any
     logic [$bits(T)-1:0] items[DEPTH];
 
     always_ff @(posedge clk_i) begin
-      if (read_i) item_o <= items[read_at_i];
+      if (read_i) item_o <= T'(items[read_at_i]);
       if (write_i) items[write_at_i] <= item_i;
     end
   end

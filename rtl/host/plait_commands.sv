@@ -25,6 +25,7 @@ module plait_commands
   output region_load_t region_load_o,
   output logic         cq_load_o,
   output logic [15:0]  index_o,
+  output logic         cq_doorbell_o,
 
   output order_t       order_o,
   output logic         sender_order_o,
@@ -39,15 +40,15 @@ module plait_commands
 
   localparam int LARGEST_TABLE = QPS > REGIONS ? QPS : REGIONS;
 
-  // The sender goes first, so that a QP's peer is known before its receiver can answer anything.
+  // Receiving drains first, since it can leave responses to be sent.
   typedef enum logic [2:0] {
     WIPE,
     IDLE,
     START,
     SENDER,
     RECEIVER,
-    DRAIN_TRANSMIT,
-    DRAIN_RECEIVE
+    DRAIN_RECEIVE,
+    DRAIN_TRANSMIT
   } step_e;
 
   step_e      step_q, step_d;
@@ -60,14 +61,14 @@ module plait_commands
   assign doorbell_valid = write_i && data_i[31:16] < 16'(QPS);
   assign for_qp         = !(command_q inside {CMD_SET_REGION, CMD_SET_CQ});
   assign settled        = idle && quiet_q == '1;
-  assign drains = command_q == CMD_RESET
-      || (command_q == CMD_SET_REGION && !region_i.local_read && !region_i.remote_write);
+  assign drains         = command_q == CMD_RESET || (command_q == CMD_SET_REGION && region_i.rights == '0);
 
   assign busy_o           = step_q != IDLE;
   assign wipe_o           = '{valid: step_q == WIPE, index: wiped_q};
   assign hold_transmit_o  = step_q == DRAIN_TRANSMIT;
   assign hold_receive_o   = step_q == DRAIN_RECEIVE;
   assign cq_load_o        = step_q == START && command_q == CMD_SET_CQ;
+  assign cq_doorbell_o    = write_i && address_i == REG_CQ_DOORBELL && data_i[31:16] < 16'(CQS);
   assign sender_order_o   = doorbell_valid && address_i == REG_SEND_DOORBELL || step_q == START && for_qp;
   assign receiver_order_o = doorbell_valid && address_i == REG_RECEIVE_DOORBELL
       || step_q == SENDER && orders_idle_i && quiet_q == '1 && for_qp;
@@ -114,8 +115,8 @@ module plait_commands
       IDLE:           if (write_i && address_i == REG_COMMAND && known) step_d = START;
       START:          step_d = SENDER;
       SENDER:         if (settled) step_d = RECEIVER;
-      RECEIVER:       if (settled) step_d = drains ? DRAIN_TRANSMIT : IDLE;
-      DRAIN_TRANSMIT: if (settled) step_d = DRAIN_RECEIVE;
+      RECEIVER:       if (settled) step_d = drains ? DRAIN_RECEIVE : IDLE;
+      DRAIN_RECEIVE:  if (settled) step_d = DRAIN_TRANSMIT;
       default:        if (settled) step_d = IDLE;
     endcase
   end

@@ -28,13 +28,10 @@ module plait_dma_writer
   output write_beat_t  data_o
 );
 
-  // Where a payload starts in its first row, in bits.
-  localparam int START = 8 * int'(len_t'(HEADER_BYTES - ROW_BYTES));
-  localparam int IMMEDIATE_START = 8 * int'(len_t'(IMMEDIATE_HEADER_BYTES - ROW_BYTES));
-
   write_job_t completion, placement, job;
   logic       completion_valid, placement_valid, write_room, data_room;
-  logic       start, has_payload, step, last, busy_q, immediate_q;
+  logic       start, has_bytes, step, last, busy_q;
+  logic [5:0] skip_q;
   len_t       left_q;
   fill_t      index_q, rows_q;
   logic [3:0] unused;
@@ -53,20 +50,20 @@ module plait_dma_writer
 
   assign job         = completion_valid ? completion : placement;
   assign start       = !busy_q && (completion_valid || placement_valid) && write_room && data_room;
-  assign has_payload = !job.is_word && job.descriptor.len != '0;
+  assign has_bytes   = !job.is_word && job.descriptor.len != '0;
   assign step        = busy_q && data_room;
   assign last        = left_q <= ROW_BYTES;
 
   assign rows_o = '{
     read: start || step,
-    index: busy_q ? index_q : '0,
-    free: step && last ? rows_q : start && !has_payload ? job.rows : '0
+    index: busy_q ? index_q : fill_t'(job.start / ROW_BYTES),
+    free: step && last ? rows_q : start && !has_bytes ? job.rows : '0
   };
 
   always_ff @(posedge clk_i) begin
     if (start) begin
-      {busy_q, left_q, index_q} <= {has_payload, job.descriptor.len, 7'd1};
-      {rows_q, immediate_q}     <= {job.rows, job.immediate};
+      {busy_q, left_q, index_q} <= {has_bytes, job.descriptor.len, fill_t'(job.start / ROW_BYTES) + 1'b1};
+      {rows_q, skip_q}          <= {job.rows, job.start[5:0]};
     end
     if (step) {busy_q, left_q, index_q} <= {!last, left_q - ROW_BYTES, index_q + 1'b1};
     if (rst_i) busy_q <= 1'b0;
@@ -74,24 +71,25 @@ module plait_dma_writer
 
   // ---- Make a beat of each two
 
-  logic        read_q, emit_q, is_word_q, last_q, shift_q;
-  logic [63:0] word_q;
-  fill_t       fill_q;
-  row_t        previous_q, shifted;
+  logic         read_q, emit_q, is_word_q, last_q;
+  logic [5:0]   shift_q;
+  logic [127:0] word_q;
+  fill_t        fill_q;
+  row_t         previous_q, shifted;
 
   always_ff @(posedge clk_i) begin
     if (read_q) previous_q <= row_i;
     read_q <= rows_o.read;
     emit_q <= !rst_i && (step || (start && job.is_word));
-    {is_word_q, word_q, shift_q} <= {!busy_q, job.word, immediate_q};
-    {last_q, fill_q} <= {!busy_q || last, beat_fill(left_q)};
+    {is_word_q, word_q, shift_q} <= {!busy_q, job.word, skip_q};
+    {last_q, fill_q} <= {!busy_q || last, beat_fill(busy_q ? left_q : job.descriptor.len)};
   end
 
-  assign shifted = row_t'(shift_q ? {row_i, previous_q} >> IMMEDIATE_START : {row_i, previous_q} >> START);
+  assign shifted = funnel({row_i, previous_q}, shift_q);
 
   plait_fifo #(.T(write_beat_t), .DEPTH(8), .SLACK(1)) u_data (
     .clk_i, .rst_i, .push_i(emit_q),
-    .item_i({is_word_q ? row_t'(word_q) : shifted & first_bytes(fill_q), last_q}), .room_o(data_room),
+    .item_i({(is_word_q ? row_t'(word_q) : shifted) & first_bytes(fill_q), last_q}), .room_o(data_room),
     .valid_o(data_valid_o), .head_o(data_o), .pop_i(data_valid_o && data_ready_i), .empty_o(unused[2])
   );
 

@@ -39,24 +39,45 @@ module plait_fetcher
     shelf_t     shelf;
   } batch_t;
 
+  function automatic operation_e operation_of(verb_e verb);
+    case (verb)
+      VERB_WRITE, VERB_WRITE_IMMEDIATE: return OP_WRITE;
+      VERB_SEND, VERB_SEND_IMMEDIATE:   return OP_SEND;
+      VERB_READ:                        return OP_READ;
+      VERB_COMPARE_SWAP:                return OP_COMPARE_SWAP;
+      VERB_FETCH_ADD:                   return OP_FETCH_ADD;
+      default:                          return OP_FOREIGN;
+    endcase
+  endfunction
+
   function automatic request_t check(send_entry_t entry, logic unreadable);
-    status_e status = STATUS_OK;
-    logic    unused = ^{entry.reserved_high, entry.reserved_low};
-    if (!(entry.verb inside {VERB_WRITE, VERB_WRITE_IMMEDIATE}) || entry.length > MAX_MESSAGE) begin
-      status = STATUS_LOCAL_REQUEST;
-    end
-    if (unreadable) status = STATUS_LOCAL_DMA;
-    return '{
-      status: status,
-      has_immediate: status == STATUS_OK && entry.verb == VERB_WRITE_IMMEDIATE,
+    operation_e operation = operation_of(entry.verb);
+    logic       unused = ^{entry.reserved_high, entry.reserved_middle, entry.reserved_low};
+    request_t request = '{
+      status: STATUS_OK,
+      operation: operation,
+      has_immediate: entry.verb inside {VERB_WRITE_IMMEDIATE, VERB_SEND_IMMEDIATE},
+      fenced: entry.fenced,
+      unsignalled: entry.unsignalled,
+      listed: entry.listed,
       receive_entry: entry.receive_entry,
-      length: status == STATUS_OK ? entry.length : '0,
+      length: entry.length,
       remote_address: entry.remote_address,
       remote_key: entry.remote_key,
       immediate: entry.immediate,
       local_address: entry.local_address,
       local_key: entry.local_key
     };
+    if (is_atomic(operation)) begin
+      {request.local_address, request.immediate, request.local_key} = {entry.operand, entry.compare};
+    end
+    if (unreadable || operation == OP_FOREIGN
+        || (is_atomic(operation) ? entry.length != 32'd8 : entry.length > MAX_MESSAGE)) begin
+      request.status    = unreadable ? STATUS_LOCAL_DMA : STATUS_LOCAL_REQUEST;
+      request.operation = OP_WRITE;
+      {request.has_immediate, request.fenced, request.unsignalled, request.length} = '0;
+    end
+    return request;
   endfunction
 
   fetch_t     fetch;
@@ -75,7 +96,7 @@ module plait_fetcher
   assign descriptor_o.address = fetch.address;
   assign descriptor_o.len     = len_t'(fetch.count) * ROW_BYTES;
 
-  plait_dma_reader #(.T(batch_t), .TAGS(64), .FIRST_TAG(128), .ROWS(256), .MOST_ROWS(BATCH)) u_reader (
+  plait_dma_reader #(.T(batch_t), .TAGS(64), .FIRST_TAG(ENTRY_TAGS), .ROWS(256), .MOST_ROWS(BATCH)) u_reader (
     .clk_i, .rst_i, .room_o(reader_room), .tag_o(descriptor_o.tag), .request_i(read_o),
     .len_i(descriptor_o.len), .item_i({fetch.count, fetch.for_resend, fetch.shelf}), .beat_i,
     .valid_o(arrived), .head_o(batch), .error_o(error), .pop_i(take && last),

@@ -26,10 +26,12 @@ module plait_prefetch
   input  logic [3:0] s2_fetched_i,
   input  logic       s2_may_fetch_i,
   output logic       s4_at_hand_o,
+  output terms_t     s4_terms_o,
   output offer_t     s5_offer_o,
   input  outcome_t   s6_outcome_i,
 
   output logic       s7_fetch_valid_o,
+  // For a packet located, its address is that of the request's segment list.
   output fetch_t     s7_fetch_o,
   // A fetch had to be put off, so the QP needs another event.
   output logic       s7_retry_o,
@@ -76,6 +78,10 @@ module plait_prefetch
     return '{in_ring, ring, $clog2(RING_ENTRIES)'(entry % index_t'(RING_ENTRIES)), qp};
   endfunction
 
+  function automatic kind_e kind_of(operation_e operation);
+    return is_atomic(operation) ? KIND_ATOMIC : operation == OP_READ ? KIND_READ : KIND_PUSH;
+  endfunction
+
   plait_shelves #(.QPS(QPS)) u_shelves (
     .clk_i, .write_i(shelve_i), .write_at_i(shelf_i), .request_i, .read_i(pipe_i.valid[2]),
     .read_at_i(shelf(s2.in_ring, s2.ring, s2_progress_i.cursor.entry, pipe_i.qp[2])), .request_o(s3_request)
@@ -97,6 +103,11 @@ module plait_prefetch
     if (pipe_i.valid[3]) begin
       {s4_q, s4_request_q, s4_at_hand_o} <= {s3_q, s3_request, s3_at_hand_q};
       s4_rest_q <= s3_request.length - s3_sent_q;
+      s4_terms_o <= '{
+        kind: kind_of(s3_request.operation),
+        fenced: s3_request.fenced,
+        unsignalled: s3_request.unsignalled
+      };
     end
     if (pipe_i.valid[4]) begin
       {s5_q, s5_request_q} <= {s4_q, s4_request_q};
@@ -113,7 +124,7 @@ module plait_prefetch
 
   logic [RINGS-1:0] free_q;
   ring_number_t     first_free;
-  logic             s6_bare, s6_wants, s6_fetches, s6_borrows, s6_returns, s6_refetches;
+  logic             s6_bare, s6_wants, s6_fetches, s6_borrows, s6_returns, s6_refetches, s6_looks_back;
   logic [3:0]       s6_count;
   logic [63:0]      s7_base_q, s7_from_base_q;
   fetch_t           s7_fetch_q;
@@ -127,8 +138,9 @@ module plait_prefetch
   assign s6_wants = s6_outcome_i.running && s6_batch_q != '0
       && (s6_q.state.in_ring ? s6_q.state.requested - s6_outcome_i.entry <= index_t'(RING_ENTRIES - BATCH)
                              : s6_bare);
-  // An event makes one fetch at most, and a resend may need it.
-  assign s6_fetches   = s6_wants && s6_q.may_fetch && !s6_outcome_i.resend;
+  // An event finds one address at most, and a resend or a response may need it.
+  assign s6_looks_back = s6_outcome_i.resend || s6_outcome_i.locate;
+  assign s6_fetches   = s6_wants && s6_q.may_fetch && !s6_looks_back;
   assign s6_refetches = s6_outcome_i.resend && s6_outcome_i.position.entry != s6_outcome_i.entry;
   assign s6_borrows   = s6_fetches && !s6_q.state.in_ring && free_q != '0;
   assign s6_count     = s6_q.state.in_ring || free_q != '0 ? s6_batch_q : 4'd1;
@@ -150,8 +162,8 @@ module plait_prefetch
       if (s6_returns) free_q[s6_q.state.ring] <= 1'b1;
       s7_retry_o <= s6_wants && !s6_fetches;
       s7_base_q  <= s6_q.state.host.base;
-      s7_from_base_q <= ring_offset(
-          s6_q.state.host.log_size, s6_outcome_i.resend ? s6_outcome_i.position.entry : s6_q.state.requested);
+      s7_from_base_q <= (s6_outcome_i.locate ? ring_bytes(s6_q.state.host.log_size) : '0) | ring_offset(
+          s6_q.state.host.log_size, s6_looks_back ? s6_outcome_i.position.entry : s6_q.state.requested);
       s7_fetch_q <= '{
         address: '0,
         count: s6_outcome_i.resend ? 4'd1 : s6_count,

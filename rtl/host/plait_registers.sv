@@ -50,11 +50,15 @@ module plait_registers
         REG_IP:              nic_o.address.ip <= data_i;
         REG_DATA_DSCP:       nic_o.data_dscp <= data_i[5:0];
         REG_FEEDBACK_DSCP:   nic_o.feedback_dscp <= data_i[5:0];
-        REG_LINE_RATE:       nic_o.line_rate <= data_i[15:0];
+        REG_LINE_RATE:       nic_o.tuning.line_rate <= data_i[15:0];
         REG_CLOCK:           clock_q <= {data_i[23:0], 8'b0};
         REG_CLOCK_STEP:      step_q <= data_i[15:0];
+        REG_VLAN:            nic_o.vlan <= data_i[16:0];
+        REG_CNP_GAP:         nic_o.cnp_gap <= data_i[19:0];
+        REG_DCQCN_PERIOD:    nic_o.tuning.period <= data_i[19:0];
+        REG_DCQCN_STEP:      nic_o.tuning.step <= data_i[7:0];
         REG_REGION_KEY:      region_q.key <= data_i;
-        REG_REGION_ACCESS:   {region_q.remote_write, region_q.local_read} <= data_i[1:0];
+        REG_REGION_ACCESS:   region_q.rights <= data_i[4:0];
         REG_REGION_START_LO: region_q.start[31:0] <= data_i;
         REG_REGION_START_HI: region_q.start[63:32] <= data_i;
         REG_REGION_END_LO:   region_q.limit[31:0] <= data_i;
@@ -64,6 +68,7 @@ module plait_registers
         REG_CQ_BASE_LO:      cq_q.base[31:0] <= data_i;
         REG_CQ_BASE_HI:      cq_q.base[63:32] <= data_i;
         REG_CQ_LOG_SIZE:     cq_q.log_size <= data_i[4:0];
+        REG_CQ_GUARDED:      cq_q.guarded <= data_i[0];
         REG_CAP_SLOT:        settings_q.cap_slot <= data_i[3:0];
         REG_CAP_GAP:         settings_q.cap_gap <= data_i[15:0];
         REG_QP_PEER_MAC_LO:  peer_q.address.mac[31:0] <= data_i;
@@ -88,18 +93,29 @@ module plait_registers
         REG_QP_BASE_RTT:     settings_q.base_rtt <= data_i[17:0];
         REG_QP_PACKET_TIME:  settings_q.packet_time <= data_i[11:0];
         REG_QP_WINDOW:       settings_q.window <= data_i[9:0];
-        REG_QP_TIMEOUT:      settings_q.timeout <= data_i[22:0];
+        REG_QP_TIMEOUT:      settings_q.timeout <= data_i[29:0];
         REG_QP_RETRY_LIMIT:  settings_q.retry_limit <= data_i[2:0];
         REG_QP_RNR_DELAY:    settings_q.rnr_delay <= data_i[19:0];
         REG_QP_RNR_LIMIT:    settings_q.rnr_limit <= data_i[2:0];
-        REG_QP_SEED:         settings_q.seed <= data_i[13:0];
+        REG_QP_SEED:         {settings_q.seed, peer_q.port} <= {2{data_i[13:0]}};
+        REG_QP_DOMAIN:       settings_q.domain <= data_i[15:0];
+        REG_QP_MODE:         settings_q.rc <= data_i[0];
+        REG_QP_ACCESS:       settings_q.accepts <= data_i[4:0];
+        REG_QP_READ_LIMIT:   settings_q.read_limit <= data_i[7:0];
+        REG_QP_RNR_CODE:     settings_q.rnr_code <= data_i[4:0];
+        REG_REGION_DOMAIN:   region_q.domain <= data_i[15:0];
+        REG_REGION_PAGED:    region_q.paged <= data_i[0];
         default:             ;
       endcase
     end
     if (rst_i) begin
-      nic_o  <= '{address: '0, data_dscp: 6'd26, feedback_dscp: 6'd48, line_rate: 16'd12800};
+      nic_o <= '{
+        address: '0, data_dscp: 6'd26, feedback_dscp: 6'd48, vlan: '0, cnp_gap: 20'd12500,
+        tuning: '{line_rate: 16'd12800, period: 20'd13750, step: 8'd5}
+      };
       step_q <= 16'd256;
       {clock_q, region_q, cq_q, peer_q, settings_q} <= '0;
+      {settings_q.accepts.remote_write, settings_q.read_limit} <= {1'b1, 8'(ATOMIC_RESULTS)};
     end
   end
 
@@ -118,9 +134,14 @@ module plait_registers
       REG_IP:            data_o = nic_o.address.ip;
       REG_DATA_DSCP:     data_o = 32'(nic_o.data_dscp);
       REG_FEEDBACK_DSCP: data_o = 32'(nic_o.feedback_dscp);
-      REG_LINE_RATE:     data_o = 32'(nic_o.line_rate);
+      REG_LINE_RATE:     data_o = 32'(nic_o.tuning.line_rate);
       REG_CLOCK:         data_o = 32'(now_o);
       REG_CLOCK_STEP:    data_o = 32'(step_q);
+      REG_VLAN:          data_o = 32'(nic_o.vlan);
+      REG_CNP_GAP:       data_o = 32'(nic_o.cnp_gap);
+      REG_DCQCN_PERIOD:  data_o = 32'(nic_o.tuning.period);
+      REG_DCQCN_STEP:    data_o = 32'(nic_o.tuning.step);
+      REG_SEGMENTS:      data_o = SEGMENTS;
       default:           data_o = '0;
     endcase
   end

@@ -1,65 +1,128 @@
 // Starts the writes of each placement, and holds its sequel until they and all earlier ones have ended.
 //
-// Latency: two cycles to a write job. Throughput: one write a cycle; a packet with a payload and an
-// immediate has two.
+// A placement has a write for each of its pieces, and may have one more: of its receive entry, or of an
+// atomic's record. An atomic waits for all earlier writes to end, and everything behind it waits too.
+//
+// Latency: 14 cycles to a write job, and the reads of lists and pages. Throughput: one write a cycle.
 module plait_placer
   import plait_wire_pkg::*;
   import plait_regs_pkg::*;
   import plait_transport_pkg::*;
   import plait_engine_pkg::*;
 (
-  input  logic          clk_i,
-  input  logic          rst_i,
+  input  logic              clk_i,
+  input  logic              rst_i,
+  input  region_load_t      region_load_i,
 
-  input  logic          push_i,
-  input  placement_t    placement_i,
+  input  logic              push_i,
+  input  placement_t        placement_i,
+  input  extent_t           extent_i,
   // Set while there is room for every event in the receiver.
-  output logic          room_o,
+  output logic              room_o,
 
-  input  logic          job_room_i,
-  output logic          job_valid_o,
-  output write_job_t    job_o,
-  input  write_status_t status_i,
+  // The reads of pages, of lists and of atomics.
+  output logic [2:0]        short_valid_o,
+  output descriptor_t [2:0] short_o,
+  input  logic [2:0]        short_pop_i,
+  input  read_beat_t        read_beat_i,
 
-  output logic          valid_o,
-  output sequel_t       sequel_o,
-  output logic          error_o,
-  input  logic          pop_i,
+  input  logic              job_room_i,
+  output logic              job_valid_o,
+  output write_job_t        job_o,
+  input  write_status_t     status_i,
 
-  output logic          idle_o
+  output logic              valid_o,
+  output sequel_t           sequel_o,
+  output logic              error_o,
+  input  logic              pop_i,
+
+  output logic              idle_o
 );
 
-  placement_t placement;
-  sequel_t    sequel;
-  logic [7:0] tag;
-  logic       waiting, none_waiting, none_writing, tag_room, start, entry_turn, more, payload_started_q;
+  localparam int DEPTH = 64;
 
-  plait_fifo #(.T(placement_t), .DEPTH(32), .SLACK(STAGES)) u_placements (
+  placement_t  placement;
+  piece_t      piece;
+  sequel_t     sequel;
+  operation_e  operation;
+  len_t        placed_q;
+  logic [63:0] original, updated;
+  logic [7:0]  tag;
+  logic        waiting, piece_valid, none_waiting, none_writing, tag_room, start, finish, unused;
+  logic        executes, replays, reads, read_done, found, changes, has_epilogue, epilogue_q;
+
+  plait_fifo #(.T(placement_t), .DEPTH(DEPTH), .SLACK(STAGES)) u_placements (
     .clk_i, .rst_i, .push_i, .item_i(placement_i), .room_o,
-    .valid_o(waiting), .head_o(placement), .pop_i(start && !more), .empty_o(none_waiting)
+    .valid_o(waiting), .head_o(placement), .pop_i(finish), .empty_o(none_waiting)
   );
 
-  assign start       = waiting && job_room_i && tag_room;
-  assign entry_turn  = placement.has_entry && (payload_started_q || placement.len == '0);
-  assign more        = placement.has_entry && !entry_turn;
-  assign job_valid_o = start && (entry_turn || placement.rows != '0);
+  plait_walker #(.DEPTH(DEPTH), .FIRST_LIST_TAG(RX_LIST_TAGS), .FIRST_PAGE_TAG(RX_PAGE_TAGS)) u_walker (
+    .clk_i, .rst_i, .region_load_i, .push_i, .extent_i, .room_o(unused),
+    .read_valid_o(short_valid_o[1:0]), .read_o(short_o[1:0]), .read_pop_i(short_pop_i[1:0]),
+    .beat_i(read_beat_i), .valid_o(piece_valid), .piece_o(piece), .pop_i(start && !epilogue_q)
+  );
+
+  assign operation    = placement.sequel.operation;
+  assign executes     = is_atomic(operation) && placement.sequel.ruling.accept;
+  assign replays      = is_atomic(operation) && placement.sequel.ruling.replay;
+  assign reads        = (executes || replays) && piece.mishap == MISHAP_NONE;
+  assign has_epilogue = placement.fills_entry || executes;
+  assign start  = waiting && job_room_i && tag_room && (epilogue_q || (piece_valid && (read_done || !reads)));
+  assign finish = start && sequel.closing;
+
+  plait_atomics u_atomics (
+    .clk_i, .rst_i, .start_i(waiting && piece_valid && reads && !epilogue_q && none_writing),
+    .replay_i(replays), .address_i(replays ? placement.entry_address : piece.address),
+    .add_i(operation == OP_FETCH_ADD), .operand_i(placement.extra), .compare_i(placement.compare),
+    .psn_i(placement.sequel.label.psn), .next_record_i(placement.next_record), .finish_i(finish),
+    .read_valid_o(short_valid_o[2]), .read_o(short_o[2]), .read_pop_i(short_pop_i[2]), .beat_i(read_beat_i),
+    .done_o(read_done), .found_o(found), .original_o(original), .changes_o(changes), .updated_o(updated)
+  );
+
+  logic [63:0] result;
+
+  assign result = read_done && found ? original : '0;
+
+  always_comb begin
+    sequel         = placement.sequel;
+    sequel.closing = epilogue_q || (piece.last && !has_epilogue);
+    if (!epilogue_q) sequel.mishap = executes && reads && !found ? MISHAP_DMA : piece.mishap;
+    if (is_atomic(operation)) sequel.message.address = result;
+    if (replays && !found) sequel.ruling.reply = REPLY_NONE;
+  end
 
   always_comb begin
     job_o = '{
-      '{placement.address, placement.len, tag}, entry_turn, placement.entry, placement.immediate,
-      placement.rows
+      descriptor: '{piece.address, piece.mishap == MISHAP_NONE ? piece.len : '0, tag},
+      is_word: executes || operation == OP_ATOMIC_RESPONSE,
+      word: {64'b0, executes ? updated : placement.compare >> {placed_q[2:0], 3'b0}},
+      start: len_t'(placement.start) + placed_q,
+      rows: piece.last ? placement.rows : '0
     };
-    if (entry_turn) begin
-      job_o.descriptor = '{placement.entry_address, len_t'($bits(receive_entry_t) / 8), tag};
-      job_o.rows       = '0;
+    if (executes && !changes) job_o.descriptor.len = '0;
+    if (epilogue_q) begin
+      {job_o.descriptor.address, job_o.is_word, job_o.rows} = {placement.entry_address, 1'b1, fill_t'(0)};
+      job_o.descriptor.len = executes ? 13'd16 : operation == OP_SEND ? 13'd12 : 13'd8;
+      if (executes) begin
+        job_o.word = record_t'{'0, 1'b1, placement.sequel.label.psn, result};
+      end else begin
+        job_o.word = 128'(receive_entry_t'{
+          verb: placement.immediate ? 32'(VERB_SEND_IMMEDIATE) : 32'(VERB_SEND),
+          immediate: placement.immediate ? placement.extra.immediate : '0,
+          length: placement.sequel.message.length
+        });
+      end
     end
-    sequel = placement.sequel;
-    if (more) {sequel.reply, sequel.completed.valid} = '0;
   end
 
+  assign job_valid_o = start && (job_o.descriptor.len != '0 || job_o.rows != '0);
+
   always_ff @(posedge clk_i) begin
-    if (start) payload_started_q <= more;
-    if (rst_i) payload_started_q <= 1'b0;
+    if (start) begin
+      epilogue_q <= !epilogue_q && piece.last && has_epilogue;
+      placed_q   <= epilogue_q || piece.last ? '0 : placed_q + piece.len;
+    end
+    if (rst_i) {epilogue_q, placed_q} <= '0;
   end
 
   plait_reorder #(.T(sequel_t), .TAGS(128)) u_writes (

@@ -1,4 +1,5 @@
 // Takes arrivals and the host's orders through the region check and the receiver. Orders go first.
+// A response waits until the sender has found its request.
 //
 // Latency: ten cycles. Throughput: one packet a cycle, and one in seven for the same QP.
 module plait_responder
@@ -15,6 +16,7 @@ module plait_responder
   input  wipe_t        wipe_i,
   input  settings_t    settings_i,
   input  region_load_t region_load_i,
+  input  logic [19:0]  cnp_gap_i,
   input  logic         hold_i,
 
   input  logic         order_i,
@@ -24,55 +26,76 @@ module plait_responder
   input  logic         arrival_i,
   input  incoming_t    arrival_item_i,
   output logic         arrival_room_o,
+  input  logic         located_i,
+  input  located_t     located_item_i,
 
   input  logic         placement_room_i,
   output logic         placement_valid_o,
   output placement_t   placement_o,
+  output extent_t      extent_o,
 
   output counts_t      counts_o
 );
 
-  // The stage in which the region check ends.
-  localparam int CHECKED = 2;
-
   // What the receiver does not carry along itself.
   typedef struct packed {
-    label_t         label;
-    ticks_t         since;
-    len_t           payload;
-    fill_t          rows;
-    logic           immediate;
-    receive_entry_t entry;
+    operation_e  operation;
+    logic        immediate;
+    label_t      label;
+    ticks_t      since;
+    len_t        payload;
+    fill_t       start;
+    fill_t       rows;
+    extra_t      extra;
+    logic [63:0] compare;
   } luggage_t;
 
-  pipe_t       pipe;
-  order_t      order;
-  incoming_t   incoming;
-  luggage_t    s7_luggage;
-  verdict_t    s7_verdict;
-  logic [63:0] s2_address, s7_address;
-  logic        order_valid, arrival_valid, allow, take_order, take_arrival, s2_permitted, s7_arrival;
-  logic [2:0]  unused;
+  pipe_t     pipe;
+  order_t    order;
+  incoming_t incoming;
+  located_t  located;
+  arrival_t  arrival;
+  luggage_t  s7_luggage;
+  verdict_t  s7_verdict;
+  rights_t   s2_rights;
+  domain_t   s2_domain;
+  logic      order_valid, arrival_valid, located_valid, responds, allow, take_order, take_arrival, s7_arrival;
+
+  logic [4:0]           unused;
+  logic [63:0]          unused_address;
+  logic [PAGE_BITS-1:0] unused_in_page;
 
   plait_fifo #(.T(order_t), .DEPTH(16)) u_orders (
     .clk_i, .rst_i, .push_i(order_i), .item_i(order_item_i), .room_o(order_room_o),
     .valid_o(order_valid), .head_o(order), .pop_i(take_order), .empty_o(orders_idle_o)
   );
 
-  plait_fifo #(.T(incoming_t), .DEPTH(128)) u_arrivals (
+  plait_fifo #(.T(incoming_t), .DEPTH(ARRIVALS)) u_arrivals (
     .clk_i, .rst_i, .push_i(arrival_i), .item_i(arrival_item_i), .room_o(arrival_room_o),
     .valid_o(arrival_valid), .head_o(incoming), .pop_i(take_arrival), .empty_o(unused[0])
   );
 
+  plait_fifo #(.T(located_t), .DEPTH(ARRIVALS)) u_located (
+    .clk_i, .rst_i, .push_i(located_i), .item_i(located_item_i), .room_o(unused[1]),
+    .valid_o(located_valid), .head_o(located), .pop_i(take_arrival && responds), .empty_o(unused[2])
+  );
+
+  assign responds     = is_response(incoming.arrival.form.operation);
   assign allow        = placement_room_i && !wipe_i.valid;
   assign take_order   = allow && order_valid && may_enter(pipe.valid, pipe.qp, order.qp);
-  assign take_arrival = allow && arrival_valid && !hold_i && !take_order
+  assign take_arrival = allow && arrival_valid && (located_valid || !responds) && !hold_i && !take_order
       && may_enter(pipe.valid, pipe.qp, incoming.qp);
 
-  plait_regions #(.REMOTE(1'b1)) u_regions (
-    .clk_i, .load_i(region_load_i), .valid_i(take_arrival), .key_i(incoming.arrival.write.key),
-    .address_i(incoming.arrival.write.address), .length_i(incoming.arrival.write.length),
-    .offset_i(incoming.arrival.write.offset), .permitted_o(s2_permitted), .bus_address_o(s2_address)
+  always_comb begin
+    arrival = incoming.arrival;
+    if (responds) {arrival.message.offset, arrival.message.address} = {located.offset, located.list};
+  end
+
+  plait_regions u_regions (
+    .clk_i, .load_i(region_load_i), .valid_i(take_arrival), .skip_i('0),
+    .segment_i({arrival.message.key, arrival.message.length, incoming.arrival.message.address}),
+    .rights_o(s2_rights), .domain_o(s2_domain),
+    .paged_o(unused[3]), .bus_address_o(unused_address), .in_page_o(unused_in_page)
   );
 
   plait_receiver #(.QPS(QPS), .BITMAP(BITMAP)) u_receiver (
@@ -81,51 +104,75 @@ module plait_responder
       kind: take_order ? order.kind : EVENT_PACKET,
       qp: take_order ? order.qp : incoming.qp,
       tail: order.tail,
-      arrival: incoming.arrival
+      since: incoming.since,
+      cnp_gap: cnp_gap_i,
+      arrival: arrival,
+      sighting: located.sighting
     }),
-    .pipe_o(pipe), .s2_permitted_i(s2_permitted), .s7_verdict_o(s7_verdict)
+    .pipe_o(pipe), .s2_rights_i(s2_rights), .s2_domain_i(s2_domain), .s7_verdict_o(s7_verdict)
   );
 
   plait_conveyor #(.T(luggage_t), .CYCLES(STAGES)) u_luggage (
     .clk_i, .rst_i, .valid_i(take_arrival),
     .item_i(luggage_t'{
-      label: incoming.arrival.label,
+      operation: arrival.form.operation,
+      immediate: arrival.form.immediate,
+      label: arrival.label,
       since: incoming.since,
-      payload: incoming.arrival.payload,
+      payload: arrival.payload,
+      start: incoming.start,
       rows: incoming.rows,
-      immediate: incoming.arrival.immediate,
-      entry: {incoming.arrival.write.immediate, incoming.arrival.write.length}
+      extra: incoming.extra,
+      compare: responds ? incoming.arrival.message.address : incoming.compare
     }),
     .valid_o(s7_arrival), .item_o(s7_luggage)
   );
 
-  plait_conveyor #(.T(logic [63:0]), .CYCLES(STAGES - 1 - CHECKED)) u_addresses (
-    .clk_i, .rst_i, .valid_i(pipe.valid[CHECKED]), .item_i(s2_address),
-    .valid_o(unused[1]), .item_o(s7_address)
-  );
+  operation_e s7_operation;
 
-  assign unused[2]         = ^pipe;
+  assign s7_operation      = s7_arrival ? s7_luggage.operation : OP_PROBE;
+  assign unused[4]         = ^pipe;
   assign counts_o          = s7_verdict.counts;
-  assign placement_valid_o = s7_arrival || s7_verdict.completed.valid || pipe.connect[7];
+  assign placement_valid_o = s7_arrival || s7_verdict.completed.valid || s7_verdict.cancel || pipe.connect[7];
+
+  always_comb begin
+    extent_o = '{message: s7_verdict.message, domain: s7_verdict.domain, default: '0};
+    if (s7_verdict.ruling.accept) begin
+      extent_o.len = is_atomic(s7_operation) || s7_operation == OP_ATOMIC_RESPONSE ? 13'd8
+          : s7_luggage.payload;
+      // A response that is short must end its message, so even an empty one needs the list.
+      extent_o.listed = is_response(s7_operation) || (s7_operation == OP_SEND && s7_luggage.payload != '0);
+      extent_o.exact  = is_response(s7_operation) && s7_luggage.payload != mtu_bytes(s7_verdict.mtu);
+    end
+    if (is_atomic(s7_operation)) extent_o.right.remote_atomic = 1'b1;
+    else if (s7_operation == OP_WRITE) extent_o.right.remote_write = 1'b1;
+    else extent_o.right.local_write = 1'b1;
+  end
+
   assign placement_o = '{
-    address: s7_address,
-    len: s7_verdict.place ? s7_luggage.payload : '0,
-    immediate: s7_luggage.immediate,
+    start: s7_luggage.start,
     rows: s7_arrival ? s7_luggage.rows : '0,
-    has_entry: s7_verdict.place && s7_luggage.immediate,
+    immediate: s7_luggage.immediate,
+    fills_entry: s7_verdict.fills_entry,
     entry_address: s7_verdict.entry_address,
-    entry: s7_luggage.entry,
+    next_record: s7_verdict.next_record,
+    extra: s7_luggage.extra,
+    compare: s7_luggage.compare,
     sequel: '{
       qp: pipe.qp[7],
       connect: pipe.connect[7],
-      reply: s7_verdict.reply,
-      label: '{
-        psn: s7_luggage.label.psn,
-        stamp: s7_luggage.label.stamp,
-        link: '{s7_verdict.lost, s7_luggage.label.link.distance}
-      },
+      cancel: s7_verdict.cancel,
+      closing: 1'b1,
+      mishap: MISHAP_NONE,
+      rc: s7_verdict.rc,
+      operation: s7_operation,
+      label: s7_luggage.label,
       since: s7_luggage.since,
-      feedback: s7_verdict.feedback,
+      mtu: s7_verdict.mtu,
+      domain: s7_verdict.domain,
+      message: s7_verdict.message,
+      entry: s7_verdict.entry,
+      ruling: s7_verdict.ruling,
       completed: s7_verdict.completed
     }
   };

@@ -316,7 +316,7 @@ module plait_paths
 
   function automatic state_t after_sending(state_t state);
     // A choice is good for one full packet. A resend's length is not known yet, and counts as full.
-    len_t granted = s5_chooses ? mtu_bytes(state.mtu) : -DATA_OVERHEAD;
+    len_t granted = s5_chooses ? mtu_bytes(state.mtu) : -overhead(1'b0, 1'b0);
     if ((state.blank & s5_chosen_q) != '0) state.draw = s5_slot_q.port;
     state.blank &= ~s5_chosen_q;
     state.unanswered |= s5_chosen_q;

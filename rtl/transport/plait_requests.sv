@@ -14,10 +14,11 @@ module plait_requests
   input  pipe_t     pipe_i,
   input  index_t    first_i,
 
-  // Feedback slides the PSNs by `s3_advance_i`; a turn asks where the PSN at `s3_send_at_i` lies.
+  // Feedback slides the PSNs by `s3_advance_i`; other events ask where the PSN at `s3_send_at_i` lies.
   input  logic      s3_slide_i,
   input  count_t    s3_advance_i,
   input  count_t    s3_send_at_i,
+  output index_t    s3_head_o,
   // That PSN has been sent, and ends its message.
   input  logic      s5_end_i,
   output position_t s6_position_o,
@@ -55,7 +56,8 @@ module plait_requests
     return {<<{bits}};
   endfunction
 
-  assign s3_at = s3_slide_i ? s3_advance_i : s3_send_at_i;
+  assign s3_at     = s3_slide_i ? s3_advance_i : s3_send_at_i;
+  assign s3_head_o = s3.head.entry;
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[3]) begin

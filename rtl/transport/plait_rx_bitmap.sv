@@ -1,4 +1,5 @@
-// The placement bitmap: which PSNs past the cumulative one are in memory.
+// The placement bitmaps: which PSNs past the cumulative one are in memory. A QP has one for its peer's
+// requests, and one for the responses to its own.
 //
 // s2 looks a PSN up, s3 records it, s4 finds the first hole, s5 slides to it.
 module plait_rx_bitmap
@@ -13,10 +14,16 @@ module plait_rx_bitmap
   input  psn_t        first_i,
   input  count_t      size_i,
 
+  input  logic        s0_response_i,
+  // The bitmap of responses starts afresh, from this PSN.
+  input  logic        s1_restart_i,
+  input  psn_t        s1_base_i,
   input  psn_t        s1_psn_i,
   input  psn_t        s1_link_i,
   output standing_e   s3_standing_o,
   output standing_e   s3_link_standing_o,
+  // The PSN is the cumulative one.
+  output logic        s3_due_o,
 
   // Record the PSN, which must be missing; its packet may complete a receive entry.
   input  logic        s3_place_i,
@@ -34,24 +41,53 @@ module plait_rx_bitmap
   typedef logic [BITMAP-1:0] bits_t;
   typedef logic [$clog2(BITMAP)-1:0] place_t;
 
+  typedef logic [$clog2(QPS)-1:0] number_t;
+
+  typedef struct packed {
+    psn_t   cumulative;
+    place_t highest;  // The highest placed PSN; zero if there is none
+    bits_t  placed;
+  } bitmap_t;
+
   typedef struct packed {
     count_t size;
+    bits_t  completing;  // The placed requests that complete a receive entry
+  } shared_t;
+
+  typedef struct packed {
+    count_t size;
+    bits_t  completing;
     psn_t   cumulative;
-    place_t highest;     // The highest placed PSN; zero if there is none
+    place_t highest;
     bits_t  placed;
-    bits_t  completing;  // The placed packets that complete a receive entry
   } state_t;
 
-  state_t s1, s2_q, s3_q, s4_q, s5_q, s6_q;
-  psn_t   s2_at_q, s2_link_at_q;
-  place_t s3_at_q, s4_at_q;
-  logic   s3_inside_q, s4_inside_q;
-  count_t s5_run;
-  bits_t  s5_passed;
+  state_t     s2_q, s3_q, s4_q, s5_q, s6_q;
+  bitmap_t    s1_bitmap;
+  shared_t    s1_shared;
+  pipe_t      requests;
+  psn_t       s1_cumulative, s2_at_q, s2_link_at_q;
+  place_t     s3_at_q, s4_at_q;
+  logic [6:1] response_q;
+  logic       s3_inside_q, s4_inside_q;
+  count_t     s5_run;
+  bits_t      s5_passed;
 
-  plait_qp_state #(.T(state_t), .QPS(QPS)) u_state (
-    .clk_i, .pipe_i, .state_o(s1), .state_i(s6_q),
-    .initial_i(state_t'{size: size_i, cumulative: first_i, default: '0})
+  always_comb begin
+    requests          = pipe_i;
+    requests.valid[6] = pipe_i.valid[6] && !response_q[6];
+  end
+
+  plait_qp_state #(.T(shared_t), .QPS(QPS)) u_shared (
+    .clk_i, .pipe_i(requests), .state_o(s1_shared), .state_i({s6_q.size, s6_q.completing}),
+    .initial_i({size_i, bits_t'(0)})
+  );
+
+  plait_ram #(.T(bitmap_t), .DEPTH(2 * QPS), .BLOCK(1'b1)) u_bitmaps (
+    .clk_i, .write_i(pipe_i.valid[6]), .write_at_i({response_q[6], number_t'(pipe_i.qp[6])}),
+    .item_i(pipe_i.connect[6] ? {first_i, place_t'(0), bits_t'(0)}
+        : {s6_q.cumulative, s6_q.highest, s6_q.placed}),
+    .read_i(pipe_i.valid[0]), .read_at_i({s0_response_i, number_t'(pipe_i.qp[0])}), .item_o(s1_bitmap)
   );
 
   function automatic standing_e standing(psn_t at);
@@ -60,19 +96,24 @@ module plait_rx_bitmap
     return s2_q.placed[place_t'(at)] ? STANDING_PLACED : STANDING_MISSING;
   endfunction
 
+  assign s1_cumulative   = s1_restart_i ? s1_base_i : s1_bitmap.cumulative;
   assign s5_passed       = s5_q.completing & ~(~bits_t'(0) << s5_run);
   assign s6_cumulative_o = s6_q.cumulative;
 
   always_ff @(posedge clk_i) begin
+    response_q <= {response_q[5:1], s0_response_i};
     if (pipe_i.valid[1]) begin
-      s2_q         <= s1;
-      s2_at_q      <= s1_psn_i - s1.cumulative;
-      s2_link_at_q <= s1_link_i - s1.cumulative;
+      s2_q         <= {s1_shared, s1_cumulative, s1_bitmap.highest, s1_bitmap.placed};
+      s2_at_q      <= s1_psn_i - s1_cumulative;
+      s2_link_at_q <= s1_link_i - s1_cumulative;
+      if (s1_restart_i) {s2_q.highest, s2_q.placed} <= '0;
+      if (response_q[1]) s2_q.completing <= '0;
     end
 
     if (pipe_i.valid[2]) begin
       {s3_q, s3_at_q}    <= {s2_q, place_t'(s2_at_q)};
       s3_inside_q        <= s2_at_q < psn_t'(s2_q.size);
+      s3_due_o           <= s2_at_q == '0;
       s3_standing_o      <= standing(s2_at_q);
       s3_link_standing_o <= standing(s2_link_at_q);
     end

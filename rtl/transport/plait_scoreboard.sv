@@ -21,6 +21,8 @@ module plait_scoreboard
   input  psn_t        s1_psn_i,
   input  psn_t        s1_link_i,
   input  psn_t        s1_cumulative_i,
+  // The feedback may not acknowledge anything.
+  input  logic        s1_mute_i,
   input  logic        s2_answer_i,
   input  logic [63:0] s2_received_i,
   output survey_t     s3_survey_o,
@@ -86,13 +88,15 @@ module plait_scoreboard
   // ---- s1
 
   psn_t   s2_ahead_q;
+  logic   s2_mute_q;
   count_t s2_flying, s2_first_lost;
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[1]) begin
       s2_q       <= s1;
       s2_at_q    <= '{psn: s1_psn_i - s1.cumulative, link: s1_link_i - s1.cumulative};
-      s2_ahead_q <= s1_cumulative_i - s1.cumulative;
+      s2_ahead_q <= s1_mute_i ? '0 : s1_cumulative_i - s1.cumulative;
+      s2_mute_q  <= s1_mute_i;
     end
   end
 
@@ -121,12 +125,15 @@ module plait_scoreboard
       s3_q          <= s2_q;
       s3_at_q       <= s2_at_q;
       s3_received_q <= bits_t'((BITMAP + 63)'(s2_received_i) << s2_at_q.psn[$clog2(BITMAP)-1:0] >> 63);
-      if (!s2_accepted || !s2_outstanding) s3_received_q <= '0;
+      if (!s2_accepted || !s2_outstanding || s2_mute_q) s3_received_q <= '0;
       s3_survey_o <= '{
         accepted: s2_accepted,
         outstanding: s2_outstanding,
         oldest: s2_at_q.psn == s2_advance,
+        behind: is_backward(s2_at_q.psn),
+        at: count_t'(s2_at_q.psn),
         advance: s2_accepted ? count_t'(s2_advance) : '0,
+        count: s2_q.outstanding,
         flying: s2_flying,
         busy: s2_q.outstanding != '0,
         lost: s2_lost,

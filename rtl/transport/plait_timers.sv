@@ -18,6 +18,9 @@ module plait_timers
   // The feedback says that the receiver had no entry.
   input  logic      s3_not_ready_i,
   input  logic      s3_marked_i,
+  // An RC QP waits as long as the NAK's code says, and never probes.
+  input  logic      s3_rc_i,
+  input  logic [4:0] s3_rnr_code_i,
 
   output logic      s4_paused_o,
   output logic      s4_not_ready_o,
@@ -33,7 +36,9 @@ module plait_timers
   input  timer_t    s5_pause_i,
 
   input  logic      s6_busy_i,
+  // What else the QP waits for: with `s6_flying_i`, the time to probe.
   input  logic      s6_flying_i,
+  input  wake_t     s6_other_i,
   output logic      s6_paused_o,
   output wake_t     s7_wake_o
 );
@@ -43,21 +48,32 @@ module plait_timers
   localparam logic [2:0] RNR_FOREVER = 7;
 
   typedef struct packed {
-    timer_t      full_timeout;
+    long_timer_t full_timeout;
     logic [2:0]  retry_limit;
     logic [19:0] rnr_delay;
     logic [2:0]  rnr_limit;
-    timer_t      pause;      // Until data may be sent
+    long_timer_t pause;      // Until data may be sent
     logic        not_ready;  // The pause is for the receiver
     timer_t      probe;
     logic [2:0]  backoff;
-    timer_t      timeout;
+    long_timer_t timeout;
     logic [2:0]  retries;
     logic [2:0]  rnr_retries;
   } state_t;
 
-  function automatic timer_t count_down(timer_t timer, ticks_t ticks);
-    return ticks_t'(timer) > ticks ? timer - timer_t'(ticks) : '0;
+  function automatic long_timer_t count_down(long_timer_t timer, ticks_t ticks);
+    return timer > long_timer_t'(ticks) ? timer - long_timer_t'(ticks) : '0;
+  endfunction
+
+  // From 10 us for code 1 up to 491.52 ms for 31, and 655.36 ms for 0.
+  function automatic long_timer_t rnr_ticks(logic [4:0] code);
+    localparam long_timer_t TEN_US = 2500;
+    if (code < 2) return code[0] ? TEN_US : TEN_US << 16;
+    return (code[0] ? long_timer_t'(3 * TEN_US / 2) : TEN_US) << code[4:1];
+  endfunction
+
+  function automatic timer_t within_reach(long_timer_t timer);
+    return timer > long_timer_t'({$bits(timer_t){1'b1}}) ? '1 : timer_t'(timer);
   endfunction
 
   function automatic wake_t sooner(wake_t a, wake_t b);
@@ -67,6 +83,7 @@ module plait_timers
   state_t     s2, s3_q, s4_q, s5_q, s6_q;
   logic       s4_heard_q, s4_progress_q, s4_refused_q, s4_oldest_q, s4_idle_q, s5_idle_q, unused;
   logic [2:0] s4_backoff, s4_rnr_retries;
+  long_timer_t s4_rnr_delay_q;
   timer_t     s5_patience_q;
   wake_t      s7_stall_q, s7_probe_q;
 
@@ -92,8 +109,8 @@ module plait_timers
     if (pipe_i.valid[2]) begin
       s3_q           <= s2;
       s3_q.pause     <= count_down(s2.pause, s2_elapsed_i);
-      s3_q.probe     <= count_down(s2.probe, s2_elapsed_i);
-      s3_q.not_ready <= s2.not_ready && ticks_t'(s2.pause) > s2_elapsed_i;
+      s3_q.probe     <= timer_t'(count_down(long_timer_t'(s2.probe), s2_elapsed_i));
+      s3_q.not_ready <= s2.not_ready && s2.pause > long_timer_t'(s2_elapsed_i);
       if (!s2.not_ready) s3_q.timeout <= count_down(s2.timeout, s2_elapsed_i);
     end
 
@@ -101,10 +118,13 @@ module plait_timers
       s4_q          <= s3_q;
       s4_paused_o   <= s3_q.pause != '0;
       s4_timeout_o  <= s3_timer_i && s3_survey_i.busy && s3_q.timeout == '0;
-      s4_probe_o    <= s3_timer_i && s3_survey_i.flying != '0 && s3_q.timeout != '0 && s3_q.probe == '0;
+      s4_probe_o    <= s3_timer_i && !s3_rc_i && s3_survey_i.flying != '0 && s3_q.timeout != '0
+          && s3_q.probe == '0;
       s4_heard_q    <= s3_survey_i.accepted && !s3_marked_i;
       s4_progress_q <= s3_survey_i.advance != '0;
-      s4_refused_q  <= s3_survey_i.accepted && s3_survey_i.outstanding && s3_not_ready_i;
+      s4_refused_q  <= s3_survey_i.accepted && s3_survey_i.outstanding && s3_not_ready_i
+          && !(s3_rc_i && s3_q.not_ready);
+      s4_rnr_delay_q <= s3_rc_i ? rnr_ticks(s3_rnr_code_i) : long_timer_t'(s3_q.rnr_delay);
       s4_oldest_q   <= s3_survey_i.oldest;
       s4_idle_q     <= !s3_survey_i.busy;
     end
@@ -118,7 +138,7 @@ module plait_timers
           && s4_rnr_retries >= s4_q.rnr_limit;
       if (s4_heard_q) s5_q.backoff <= '0;
       if (s4_progress_q) {s5_q.timeout, s5_q.retries, s5_q.rnr_retries} <= {s4_q.full_timeout, 6'b0};
-      if (s4_refused_q) {s5_q.pause, s5_q.not_ready} <= {timer_t'(s4_q.rnr_delay), 1'b1};
+      if (s4_refused_q) {s5_q.pause, s5_q.not_ready} <= {s4_rnr_delay_q, 1'b1};
       if (s4_refused_q && s4_oldest_q) begin
         {s5_q.timeout, s5_q.retries} <= {s4_q.full_timeout, 3'b0};
         s5_q.rnr_retries <= s4_rnr_retries + 3'(s4_rnr_retries != RNR_FOREVER);
@@ -131,14 +151,15 @@ module plait_timers
     if (pipe_i.valid[5]) begin
       s6_q <= s5_q;
       if (s5_data_sent_i) begin
-        {s6_q.probe, s6_q.backoff, s6_q.pause} <= {s5_patience_q, 3'b0, s5_pause_i};
+        {s6_q.probe, s6_q.backoff, s6_q.pause} <= {s5_patience_q, 3'b0, long_timer_t'(s5_pause_i)};
         if (s5_idle_q) {s6_q.timeout, s6_q.retries, s6_q.rnr_retries} <= {s5_q.full_timeout, 6'b0};
       end
     end
 
     if (pipe_i.valid[6]) begin
-      s7_stall_q <= sooner({s6_paused_o, s6_q.pause}, {s6_busy_i && !s6_q.not_ready, s6_q.timeout});
-      s7_probe_q <= {s6_flying_i, s6_q.probe};
+      s7_stall_q <= sooner({s6_paused_o, within_reach(s6_q.pause)},
+                           {s6_busy_i && !s6_q.not_ready, within_reach(s6_q.timeout)});
+      s7_probe_q <= s6_flying_i ? {1'b1, s6_q.probe} : s6_other_i;
     end
   end
 

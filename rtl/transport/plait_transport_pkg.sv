@@ -16,9 +16,13 @@ package plait_transport_pkg;
   // A number of PSNs, up to the largest span.
   typedef logic [9:0] count_t;
   typedef logic [17:0] rtt_t;
+  // As far ahead as an alarm can be set, and the longest wait, which may take several.
   typedef logic [22:0] timer_t;
+  typedef logic [29:0] long_timer_t;
 
   localparam rtt_t MAX_RTT = '1;
+  // An RC READ is asked for in pieces of this many packets.
+  localparam int READ_PIECE = 16;
 
   // After reset, each table is cleared one entry a cycle.
   typedef struct packed {
@@ -54,14 +58,31 @@ package plait_transport_pkg;
     rtt_t        base_rtt;
     logic [11:0] packet_time;
     count_t      window;
-    timer_t      timeout;
+    long_timer_t timeout;
     logic [2:0]  retry_limit;
     logic [19:0] rnr_delay;
     logic [2:0]  rnr_limit;
     logic [13:0] seed;
     logic [3:0]  cap_slot;
     logic [15:0] cap_gap;
+    domain_t     domain;
+    logic        rc;
+    rights_t     accepts;
+    logic [7:0]  read_limit;
+    logic [4:0]  rnr_code;
   } settings_t;
+
+  // DCQCN's constants. Rates are in 1/256 bytes a tick.
+  typedef struct packed {
+    logic [15:0] line_rate;
+    logic [19:0] period;
+    logic [7:0]  step;
+  } tuning_t;
+
+  typedef struct packed {
+    logic        limited;
+    logic [15:0] rate;
+  } rate_t;
 
   typedef enum logic [3:0] {
     EVENT_POSTED,
@@ -69,17 +90,22 @@ package plait_transport_pkg;
     EVENT_RESET,
     EVENT_FLUSH,
     EVENT_CAP,
-    EVENT_PACKET,  // Feedback for a sender; data or a probe for a receiver
+    EVENT_PACKET,  // Feedback for a sender; any other packet for a receiver
     EVENT_TURN,
     EVENT_TIMER,
     EVENT_FAULT,
-    EVENT_FETCHED
+    EVENT_FETCHED,
+    EVENT_LOCATE,  // A response has come, and its request must be found
+    EVENT_LANDED,  // This NIC's own feedback on a response
+    EVENT_ACK,     // An RC ACK or NAK, in the form of feedback
+    EVENT_CNP
   } event_e;
 
   typedef struct packed {
     logic [7:0] epoch;
+    logic       rc;
     label_t     label;
-    feedback_t  feedback;
+    feedback_t  feedback;  // An RNR NAK has its code in `lag`
   } answer_t;
 
   typedef struct packed {
@@ -87,26 +113,52 @@ package plait_transport_pkg;
     qp_t     qp;
     ticks_t  now;
     index_t  tail;    // Of EVENT_POSTED
-    answer_t answer;  // Of EVENT_PACKET; EVENT_FAULT uses its PSN and status
+    answer_t answer;  // EVENT_FAULT uses only its PSN and status
   } sender_event_t;
 
   typedef struct packed {
     logic [7:0] epoch;
+    form_t      form;
     label_t     label;
+    logic       ack_request;
     logic       marked;
-    logic       probe;
-    logic       trimmed;  // Data without its payload: a marked probe with no back-link
-    logic       immediate;
-    write_t     write;
+    logic       trimmed;  // It has lost its payload, and counts as a marked probe with no back-link
+    message_t   message;
+    index_t     entry;
     len_t       payload;
   } arrival_t;
 
+  // What the sender knows of a response's PSN.
   typedef struct packed {
-    event_e   kind;
-    qp_t      qp;
-    index_t   tail;
-    arrival_t arrival;
+    logic   expected;     // It is waiting for responses, and has asked for this one
+    logic   atomic;       // Those of atomics
+    logic   restart;      // This is the first since it began to wait
+    count_t at;           // From the cumulative PSN
+  } sighting_t;
+
+  typedef struct packed {
+    event_e      kind;
+    qp_t         qp;
+    index_t      tail;
+    ticks_t      since;
+    logic [19:0] cnp_gap;
+    arrival_t    arrival;
+    sighting_t   sighting;
   } receiver_event_t;
+
+  // A QP's outstanding requests are all of one of these.
+  typedef enum logic [1:0] {
+    KIND_PUSH,
+    KIND_READ,
+    KIND_ATOMIC
+  } kind_e;
+
+  // How a request stands to the others of its QP.
+  typedef struct packed {
+    kind_e kind;
+    logic  fenced;
+    logic  unsignalled;
+  } terms_t;
 
   // A packet's place in the send ring.
   typedef struct packed {
@@ -139,7 +191,8 @@ package plait_transport_pkg;
     logic      connected;  // Before the event
     logic      running;    // After it
     logic      resend;
-    position_t position;   // Of the packet sent
+    logic      locate;
+    position_t position;   // Of the packet sent or located
     index_t    entry;      // Of the cursor
   } outcome_t;
 
@@ -165,7 +218,10 @@ package plait_transport_pkg;
     logic   accepted;     // It is feedback, and names only PSNs that were sent
     logic   outstanding;  // The PSN that it names is outstanding,
     logic   oldest;       // and the cumulative PSN has reached it
+    logic   behind;       // The cumulative PSN has passed it
+    count_t at;           // Where it lies, if it is outstanding
     count_t advance;
+    count_t count;        // Of the outstanding PSNs
     count_t flying;
     logic   busy;         // Something is outstanding
     logic   lost;         // Something is lost
@@ -194,18 +250,53 @@ package plait_transport_pkg;
   typedef struct packed {
     send_t      send;
     label_t     label;
+    logic       rc;
+    logic       pulling;  // Its outstanding requests are READs or atomics
+    domain_t    domain;
+    logic       located;
+    sighting_t  sighting;
     completed_t completed;
     turns_t     turns;
     counts_t    counts;
   } actions_t;
 
+  typedef enum logic [2:0] {
+    REPLY_NONE,
+    // To the peer
+    REPLY_FEEDBACK,
+    REPLY_RESPONSE,
+    REPLY_ACKNOWLEDGE,  // For the PSN in `feedback.cumulative`
+    // To this QP's sender, as the events of the same names
+    REPLY_LANDED,
+    REPLY_ACK,
+    REPLY_CNP
+  } reply_e;
+
+  // What either mode makes of a packet.
+  typedef struct packed {
+    logic      accept;  // Place it, or carry it out
+    logic      replay;  // It is a READ or an atomic that has been carried out before
+    reply_e    reply;
+    logic      lost;    // The back-link's PSN never arrived
+    logic      notify;  // Send a CNP
+    logic      fatal;   // The whole QP fails
+    feedback_t feedback;
+    aeth_t     aeth;
+  } ruling_t;
+
   // What a receiver makes of an event.
   typedef struct packed {
-    logic        reply;
-    logic        place;
-    logic        lost;  // The back-link's PSN never arrived
-    feedback_t   feedback;
-    logic [63:0] entry_address;
+    ruling_t     ruling;
+    logic        cancel;         // The QP has been reset
+    logic        rc;
+    mtu_t        mtu;
+    domain_t     domain;
+    // Of a SEND: `address` is that of its segment list, and `length` runs to the end of this packet.
+    message_t    message;
+    index_t      entry;
+    logic        fills_entry;    // The packet ends a message that has a receive entry
+    logic [63:0] entry_address;  // For an atomic: of its record, or of the log if it is replayed
+    logic [3:0]  next_record;
     completed_t  completed;
     counts_t     counts;
   } verdict_t;
@@ -227,6 +318,23 @@ package plait_transport_pkg;
   // Bytes from the start of a ring to one of its 64-byte entries.
   function automatic logic [63:0] ring_offset(logic [3:0] log_size, index_t index);
     return {42'b0, index & ~(~index_t'(0) << log_size), 6'b0};
+  endfunction
+
+  // Bytes in a ring. Its segment lists follow it, and take as many again.
+  function automatic logic [63:0] ring_bytes(logic [3:0] log_size);
+    return 64'd64 << log_size;
+  endfunction
+
+  // An RC rate limiter owes 1/256 bytes, and may send while that is at most a burst.
+  typedef logic [21:0] arrears_t;
+  localparam arrears_t BURST_ARREARS = 22'h10_0000;
+
+  function automatic logic [11:0] payable(ticks_t elapsed);
+    return elapsed > 24'hfff ? '1 : elapsed[11:0];
+  endfunction
+
+  function automatic arrears_t pay(arrears_t debt, logic [27:0] paid);
+    return 28'(debt) > paid ? debt - arrears_t'(paid) : '0;
   endfunction
 
   // The index of the lowest set bit, by a tree of two-way choices; zero if there is none.

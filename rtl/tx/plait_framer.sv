@@ -3,9 +3,11 @@
 //
 // A frame is stamped as it starts, and nothing queues after that but its own beats.
 //
-// Latency: nine cycles. Throughput: one beat a cycle.
+// Latency: ten cycles, and the outlet's lead. Throughput: a cycle to choose a packet, then one for each
+// row of its headers and pieces, and one for what is left over.
 module plait_framer
   import plait_wire_pkg::*;
+  import plait_opcodes_pkg::*;
   import plait_regs_pkg::*;
   import plait_transport_pkg::*;
   import plait_engine_pkg::*;
@@ -28,8 +30,9 @@ module plait_framer
 
   input  logic         data_valid_i,
   input  outgoing_t    data_packet_i,
-  input  logic         data_unreadable_i,
   output logic         data_pop_o,
+  input  run_t         run_i,
+  output logic         run_pop_o,
   output row_request_t rows_o,
   input  row_t         row_i,
 
@@ -45,125 +48,158 @@ module plait_framer
 );
 
   localparam int ICRC_LATENCY = 5, LATENCY = 2 + ICRC_LATENCY;
-  // The bits of header in a frame's second beat.
-  localparam int TAIL = 8 * int'(len_t'(HEADER_BYTES - ROW_BYTES));
-  localparam int IMMEDIATE_TAIL = 8 * int'(len_t'(IMMEDIATE_HEADER_BYTES - ROW_BYTES));
 
-  // One beat of a frame. Its bytes are headers and payload, then pad, then ICRC.
+  // Where a cycle's bytes come from.
+  typedef enum logic [2:0] {
+    IDLE,
+    HEADERS,
+    MORE_HEADERS,
+    PAYLOAD,
+    LEFTOVERS
+  } source_e;
+
+  // A beat's bytes are headers and payload, then pad, then ICRC.
   typedef struct packed {
-    logic  first;
-    logic  second;
-    logic  last;
-    logic  immediate;
-    fill_t filled;
-    fill_t covered;
-    fill_t len;
+    source_e    source;
+    fill_t      count;  // Bytes taken,
+    logic [5:0] fill;   // to go behind this many
+    logic       has_tag;
+    logic       emit;
+    logic       first;
+    logic       last;
+    fill_t      covered;
+    fill_t      len;
   } plan_t;
 
-  // ---- Choose a packet, and plan its beats
+  // ---- Choose a packet
 
   outgoing_t feedback, packet;
-  plan_t     s1_plan_q, s2_plan_q;
-  logic      feedback_valid, faulty, out_room, paid, start, step, last;
-  logic      busy_q, immediate_q, s1_valid_q, s2_valid_q;
-  len_t      left_q, unfilled_q, charge_q;
-  fill_t     index_q, rows_q;
+  source_e   source_q, source_d;
+  logic      feedback_valid, faulty, out_room, paid, may_start, take_feedback, take_data, start, discards;
 
   plait_fifo #(.T(outgoing_t), .DEPTH(32)) u_feedback (
     .clk_i, .rst_i, .push_i(feedback_i), .item_i(feedback_packet_i), .room_o(feedback_room_o),
-    .valid_o(feedback_valid), .head_o(feedback), .pop_i(start && feedback_valid), .empty_o(feedback_idle_o)
+    .valid_o(feedback_valid), .head_o(feedback), .pop_i(take_feedback), .empty_o(feedback_idle_o)
   );
 
-  // A charge lands two cycles after its frame starts, so the burst must cover three cycles' bytes.
-  plait_pacer #(.BURST(3 * int'(ROW_BYTES))) u_shaper (
-    .clk_i, .rst_i, .rate_i(nic_i.line_rate), .bytes_i(14'(charge_q)), .open_o(paid)
-  );
+  assign faulty        = data_packet_i.status != STATUS_OK;
+  assign may_start     = source_q == IDLE && out_room && paid;
+  assign take_feedback = may_start && feedback_valid;
+  // The pieces of a packet that will not carry them are dropped, the last one with the packet itself.
+  assign discards      = source_q == IDLE && data_valid_i && (faulty || data_packet_i.payload == '0);
+  assign take_data     = may_start && !feedback_valid && data_valid_i && !faulty && (run_i.last || !discards);
+  assign start         = take_feedback || take_data;
+  assign packet        = feedback_valid ? feedback : data_packet_i;
+  assign fault_o       = discards && faulty && run_i.last && fault_room_i;
+  assign fault_item_o  = '{data_packet_i.qp, data_packet_i.label.psn, data_packet_i.status};
+  assign data_pop_o    = fault_o || take_data;
 
-  assign faulty     = data_unreadable_i || data_packet_i.status != STATUS_OK;
-  assign packet     = feedback_valid ? feedback : data_packet_i;
-  assign start      = !busy_q && out_room && paid && (feedback_valid || (data_valid_i && !faulty));
-  assign step       = busy_q && out_room;
-  assign last       = left_q <= ROW_BYTES;
-  assign fault_o    = !busy_q && data_valid_i && faulty && fault_room_i;
-  assign data_pop_o = fault_o || (start && !feedback_valid);
-  assign fault_item_o = '{
-    data_packet_i.qp, data_packet_i.label.psn, data_unreadable_i ? STATUS_LOCAL_DMA : data_packet_i.status
-  };
-  assign rows_o = '{
-    read: step,
-    index: index_q,
-    free: step && last ? rows_q : fault_o ? rows_for(data_packet_i.payload) : '0
-  };
+  assign feedback_sent_o = take_feedback;
 
   always_comb begin
     counts_o                    = '0;
-    counts_o[COUNT_TX_FEEDBACK] = feedback_sent_o;
+    counts_o[COUNT_TX_FEEDBACK] = take_feedback && !feedback.form.rc;
+    counts_o[COUNT_TX_CNPS]     = take_feedback && feedback.form.rc;
     counts_o[COUNT_TX_FAULTS]   = fault_o;
   end
 
-  assign feedback_sent_o = start && feedback_valid;
+  // ---- Plan its beats
 
-  function automatic fill_t fill_before(len_t trailer);
-    return left_q > trailer ? beat_fill(left_q - trailer) : '0;
-  endfunction
+  plan_t      plan, s1_plan_q, s2_plan_q;
+  vlan_t      vlan_q;
+  fill_t      headers, headers_q, row_q, total;
+  len_t       left_q;
+  logic [5:0] fill_q;
+  logic       step, run_ends, carries_q, first_q, started_q, s1_valid_q, s2_valid_q;
 
-  always_ff @(posedge clk_i) begin
-    {s2_valid_q, s1_valid_q} <= {s1_valid_q, start || step};
-    s2_plan_q <= s1_plan_q;
-    charge_q  <= '0;
-    if (start) begin
-      {busy_q, index_q, rows_q} <= {1'b1, fill_t'(0), rows_for(packet.payload)};
-      immediate_q <= packet.opcode == OP_WRITE_IMMEDIATE;
-      left_q      <= frame_bytes(packet.opcode == OP_WRITE_IMMEDIATE, packet.payload) - ROW_BYTES;
-      charge_q    <= frame_bytes(packet.opcode == OP_WRITE_IMMEDIATE, packet.payload) + LINE_OVERHEAD;
-      unfilled_q  <= ICRC_BYTES + {11'b0, -packet.payload[1:0]};
-      s1_plan_q   <= '{first: 1'b1, second: 1'b0, last: 1'b0, immediate: 1'b0, default: fill_t'(ROW_BYTES)};
-    end
-    if (step) begin
-      {busy_q, index_q, left_q} <= {!last, index_q + 1'b1, left_q - ROW_BYTES};
-      s1_plan_q <= '{
-        first: 1'b0,
-        second: index_q == '0,
-        last: last,
-        immediate: immediate_q,
-        filled: fill_before(unfilled_q),
-        covered: fill_before(ICRC_BYTES),
-        len: beat_fill(left_q)
-      };
-    end
-    if (rst_i) {busy_q, s1_valid_q, s2_valid_q, charge_q} <= '0;
+  // A charge lands two cycles after its frame starts, so the burst must cover three cycles' bytes.
+  plait_pacer #(.BURST(3 * int'(ROW_BYTES))) u_shaper (
+    .clk_i, .rst_i, .rate_i(nic_i.tuning.line_rate),
+    .bytes_i(started_q ? 14'(left_q) + 14'(LINE_OVERHEAD) : '0), .open_o(paid)
+  );
+
+  assign headers   = header_bytes(packet.form) + (nic_i.vlan.valid ? fill_t'(TAG_BYTES) : '0);
+  assign step      = source_q != IDLE && out_room;
+  assign run_ends  = row_q == run_i.rows;
+  assign run_pop_o = discards ? !run_i.last || data_pop_o : step && source_q == PAYLOAD && run_ends;
+  assign rows_o = '{
+    read: step,
+    index: '0,
+    free: discards && run_pop_o ? run_i.rows : fill_t'(step && source_q == PAYLOAD)
+  };
+
+  always_comb begin
+    plan = '{source: source_q, fill: fill_q, has_tag: vlan_q.valid, first: first_q, default: '0};
+    source_d = carries_q ? PAYLOAD : LEFTOVERS;
+    case (source_q)
+      HEADERS: begin
+        plan.count = beat_fill(len_t'(headers_q));
+        if (headers_q > fill_t'(ROW_BYTES)) source_d = MORE_HEADERS;
+      end
+      MORE_HEADERS: plan.count = headers_q - fill_t'(ROW_BYTES);
+      PAYLOAD: begin
+        plan.count = run_ends ? run_i.tail : fill_t'(ROW_BYTES);
+        if (run_ends && run_i.last) source_d = LEFTOVERS;
+      end
+      default: source_d = LEFTOVERS;
+    endcase
+    total        = fill_t'(fill_q) + plan.count;
+    plan.emit    = total >= fill_t'(ROW_BYTES) || source_d == LEFTOVERS;
+    plan.last    = plan.emit && left_q <= ROW_BYTES;
+    plan.covered = left_q > ICRC_BYTES ? beat_fill(left_q - ICRC_BYTES) : '0;
+    plan.len     = beat_fill(left_q);
   end
 
-  // ---- Put the payload behind the headers
+  always_ff @(posedge clk_i) begin
+    {s2_valid_q, s1_valid_q, started_q} <= {s1_valid_q, step, start};
+    s2_plan_q <= s1_plan_q;
+    if (start) begin
+      {source_q, headers_q, vlan_q}       <= {HEADERS, headers, nic_i.vlan};
+      {fill_q, row_q, first_q, carries_q} <= {6'd0, 7'd1, 1'b1, packet.payload != '0};
+      left_q <= len_t'(headers) + padded(packet.payload) + ICRC_BYTES;
+    end
+    if (step) begin
+      {s1_plan_q, fill_q} <= {plan, total[5:0]};
+      source_q <= plan.last ? IDLE : source_d;
+      if (source_q == PAYLOAD) row_q <= run_ends ? 7'd1 : row_q + 1'b1;
+      if (plan.emit) {left_q, first_q} <= {left_q - ROW_BYTES, 1'b0};
+    end
+    if (rst_i) {source_q, started_q, s1_valid_q, s2_valid_q} <= {IDLE, 3'b0};
+  end
 
-  header_t                    header;
-  logic [$bits(header_t)-1:0] lanes;
-  logic [IMMEDIATE_TAIL-1:0]  s2_carry_q;
-  row_t                       s2_row_q, s2_data;
+  // ---- Pack the bytes
+
+  header_t header;
+  row_t    s2_bytes_q, s2_waiting_q, s2_turned, s2_front, s2_data;
 
   plait_header #(.QPS(QPS)) u_header (
     .clk_i, .nic_i, .now_i, .connect_i, .connect_qp_i, .peer_i,
     .valid_i(start), .packet_i(packet), .header_o(header)
   );
 
-  always_ff @(posedge clk_i) begin
-    if (s2_valid_q) s2_carry_q <= s2_row_q[$bits(row_t)-1-:IMMEDIATE_TAIL];
-    if (s1_valid_q) s2_row_q <= row_i;
-  end
+  function automatic row_t header_row(logic second);
+    logic [$bits(header_t)-1:0] lanes = swap_bytes(header);
+    logic [31:0]                tag = {<<8{ETHERTYPE_VLAN, vlan_q.tag}};
+    logic [1023:0] rows = vlan_q.valid ? 1024'({lanes[$bits(header_t)-1:96], tag, lanes[95:0]})
+        : 1024'(lanes);
+    return second ? rows[1023:512] : rows[511:0];
+  endfunction
 
   always_comb begin
-    lanes = '0;
-    if (s2_valid_q && (s2_plan_q.first || s2_plan_q.second)) lanes = swap_bytes(header);
-    if (s2_plan_q.first) begin
-      s2_data = row_t'(lanes);
-    end else if (s2_plan_q.immediate) begin
-      s2_data = row_t'({s2_row_q, s2_plan_q.second ? lanes[$bits(row_t)+:IMMEDIATE_TAIL] : s2_carry_q});
-    end else begin
-      s2_data = row_t'({
-        s2_row_q, s2_plan_q.second ? lanes[$bits(row_t)+:TAIL] : s2_carry_q[IMMEDIATE_TAIL-1-:TAIL]
-      });
+    {s2_turned, s2_front} = '0;
+    if (s2_valid_q) begin
+      s2_turned = funnel({2{s2_bytes_q}}, -s2_plan_q.fill);
+      s2_front  = first_bytes(fill_t'(s2_plan_q.fill));
     end
-    s2_data &= first_bytes(s2_plan_q.filled);
+    s2_data = s2_waiting_q & s2_front | s2_turned & ~s2_front;
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (s2_valid_q) s2_waiting_q <= s2_plan_q.emit ? s2_turned & s2_front : s2_data;
+    if (s1_valid_q) begin
+      s2_bytes_q <= (s1_plan_q.source == PAYLOAD ? row_i : header_row(s1_plan_q.source == MORE_HEADERS))
+          & first_bytes(s1_plan_q.count);
+    end
   end
 
   // ---- Append the ICRC
@@ -177,15 +213,18 @@ module plait_framer
 
   draft_t      draft;
   logic [31:0] crc;
-  logic        draft_valid, unused;
+  logic        draft_valid, s2_emit, unused;
+
+  assign s2_emit = s2_valid_q && s2_plan_q.emit;
+  assign unused  = ^{s2_plan_q.source, s2_plan_q.count};
 
   plait_icrc u_icrc (
-    .clk_i, .valid_i(s2_valid_q), .first_i(s2_plan_q.first), .covered_i(s2_plan_q.covered),
-    .data_i(s2_data), .crc_o(crc)
+    .clk_i, .valid_i(s2_emit), .first_i(s2_plan_q.first), .tagged_i(s2_plan_q.has_tag),
+    .covered_i(s2_plan_q.covered), .data_i(s2_data), .crc_o(crc)
   );
 
   plait_conveyor #(.T(draft_t), .CYCLES(ICRC_LATENCY)) u_drafts (
-    .clk_i, .rst_i, .valid_i(s2_valid_q),
+    .clk_i, .rst_i, .valid_i(s2_emit),
     .item_i({s2_data, s2_plan_q.last, s2_plan_q.covered, s2_plan_q.len}),
     .valid_o(draft_valid), .item_o(draft)
   );
@@ -196,10 +235,9 @@ module plait_framer
     return '{data: beat.data | icrc, keep: ~(~64'b0 << beat.len), last: beat.last};
   endfunction
 
-  // Refilling takes fewer cycles than the beats left inside, so a frame that has started has no gap.
-  plait_fifo #(.T(beat_t), .DEPTH(32), .SLACK(LATENCY)) u_out (
-    .clk_i, .rst_i, .push_i(draft_valid), .item_i(seal(draft)), .room_o(out_room),
-    .valid_o(tx_valid_o), .head_o(tx_o), .pop_i(tx_valid_o && tx_ready_i), .empty_o(unused)
+  plait_outlet #(.SLACK(LATENCY)) u_outlet (
+    .clk_i, .rst_i, .push_i(draft_valid), .beat_i(seal(draft)), .room_o(out_room),
+    .valid_o(tx_valid_o), .ready_i(tx_ready_i), .beat_o(tx_o)
   );
 
 endmodule

@@ -1,8 +1,9 @@
 // Builds a packet's headers, with its QP's peer and the time it has been held.
 //
-// Latency: two cycles; the result holds until the next. Throughput: one packet in two cycles.
+// Latency: two cycles; the result holds until the next. Throughput: one packet a cycle.
 module plait_header
   import plait_wire_pkg::*;
+  import plait_opcodes_pkg::*;
   import plait_transport_pkg::*;
   import plait_engine_pkg::*;
 #(
@@ -22,7 +23,8 @@ module plait_header
 );
 
   localparam logic [15:0] DONT_FRAGMENT = 16'h4000, DEFAULT_PARTITION = 16'hffff;
-  localparam logic [7:0] TTL = 64;
+  localparam logic [7:0] TTL = 64, BECN = 8'h40;
+  localparam logic [1:0] RC_PORTS = 2'b11;
 
   typedef logic [$clog2(QPS)-1:0] number_t;
   typedef logic [19:0] sum_t;
@@ -35,7 +37,7 @@ module plait_header
   sum_t        sum_q;
   logic        valid_q, unused;
 
-  assign unused = ^{connect_qp_i, packet_q, nic_i.line_rate};
+  assign unused = ^{connect_qp_i, packet_q, nic_i.vlan, nic_i.cnp_gap, nic_i.tuning};
 
   plait_ram #(.T(peer_t), .DEPTH(QPS), .BLOCK(1'b1)) u_peers (
     .clk_i, .write_i(connect_i), .write_at_i(number_t'(connect_qp_i)), .item_i(peer_i),
@@ -43,30 +45,33 @@ module plait_header
   );
 
   function automatic header_t build();
-    logic        feedback = packet_q.opcode == OP_FEEDBACK;
+    operation_e  operation = packet_q.form.operation;
+    logic        urgent = operation inside {OP_FEEDBACK, OP_CNP};
+    logic        answers = urgent || operation == OP_ACKNOWLEDGE;
     ticks_t      waited = now_i - packet_q.since;
     logic [24:0] held = 25'(waited) + 25'(packet_q.label.stamp.held);
-    return '{
+    header_t header = '{
       destination_mac: peer.address.mac,
       source_mac: nic_i.address.mac,
       ethertype: ETHERTYPE_IPV4,
       ip_version: IPV4_NO_OPTIONS,
-      dscp: feedback ? nic_i.feedback_dscp : nic_i.data_dscp,
-      ecn: feedback ? ECN_NOT_CAPABLE : ECN_CAPABLE,
+      dscp: urgent ? nic_i.feedback_dscp : nic_i.data_dscp,
+      ecn: answers ? ECN_NOT_CAPABLE : packet_q.marked ? ECN_CONGESTED : ECN_CAPABLE,
       ip_length: ip_length_q,
       fragment: DONT_FRAGMENT,
       ttl: TTL,
       protocol: PROTOCOL_UDP,
       source_ip: nic_i.address.ip,
       destination_ip: peer.address.ip,
-      source_port: packet_q.label.stamp.port,
+      source_port: packet_q.form.rc ? {RC_PORTS, peer.port} : packet_q.label.stamp.port,
       destination_port: ROCE_PORT,
       udp_length: ip_length_q - 16'(IP_BYTES),
-      opcode: packet_q.opcode,
+      opcode: encode(packet_q.form),
       pad: -packet_q.payload[1:0],
       partition: DEFAULT_PARTITION,
+      congestion: operation == OP_CNP ? BECN : '0,
       qp: peer.qp,
-      ack_request: !feedback,
+      ack_request: !answers && !is_response(operation),
       psn: packet_q.label.psn,
       epoch: peer.epoch,
       resend: packet_q.label.stamp.resend,
@@ -78,6 +83,10 @@ module plait_header
       body: packet_q.body,
       default: '0
     };
+    if (packet_q.form.rc) begin
+      header[EXTENSION_END-1-:$bits(rc_extension_t)] = to_rc(packet_q.form, packet_q.body);
+    end
+    return header;
   endfunction
 
   function automatic sum_t sum_ip_header(header_t header);
@@ -94,7 +103,7 @@ module plait_header
     if (valid_i) begin
       packet_q    <= packet_i;
       ip_length_q <= 16'(len_t'(
-          frame_bytes(packet_i.opcode == OP_WRITE_IMMEDIATE, packet_i.payload) - ETHERNET_BYTES));
+          padded(packet_i.payload) + len_t'(header_bytes(packet_i.form)) - (ETHERNET_BYTES - ICRC_BYTES)));
     end
   end
 

@@ -1,6 +1,6 @@
 // Decides what every QP sends, and when: the sender with its scheduler, its timers and its send entries.
 //
-// Turns are given no faster than the link carries their packets and this NIC's feedback, so a packet
+// Turns are given no faster than the link carries their packets and this NIC's answers, so a packet
 // leaves soon after it is decided.
 //
 // Latency: ten cycles from an event to its job. Throughput: one packet in three cycles, and one in ten
@@ -20,7 +20,8 @@ module plait_requester
   input  wipe_t            wipe_i,
   input  settings_t        settings_i,
   input  ticks_t           now_i,
-  input  logic [15:0]      line_rate_i,
+  input  tuning_t          tuning_i,
+  input  logic             tagged_i,
   input  logic             hold_transmit_i,
   input  logic             hold_receive_i,
 
@@ -33,7 +34,18 @@ module plait_requester
   input  logic             answer_i,
   input  incoming_answer_t answer_item_i,
   output logic             answer_room_o,
+  input  logic             notice_i,
+  input  notice_t          notice_item_i,
+  output logic             notice_room_o,
+  input  logic             query_i,
+  input  query_t           query_item_i,
+  output logic             located_o,
+  output located_t         located_item_o,
+
+  // The link's other users, and whether it has time for more.
   input  logic             feedback_sent_i,
+  input  len_t             reply_bytes_i,
+  output logic             paid_o,
 
   input  logic             read_room_i,
   output logic             read_o,
@@ -48,11 +60,13 @@ module plait_requester
   input  logic             completion_room_i,
   output logic             completion_valid_o,
   output completion_t      completion_o,
-  // The QP named in `job_o` has connected.
-  output logic             connected_o,
+  // Of the QP named in `job_o`, after each of its events.
+  output logic             rate_valid_o,
+  output rate_t            rate_o,
 
   output counts_t          counts_o,
   output logic             orders_idle_o,
+  output logic             notices_idle_o,
   output logic             idle_o
 );
 
@@ -64,13 +78,15 @@ module plait_requester
   actions_t      s7_actions;
   wake_t         s7_wake;
   ticks_t        s7_now;
+  terms_t        s4_terms;
+  request_t      s7_request;
   fetch_t        s7_fetch;
   fetched_t      fetched_item;
   shelf_t        shelf;
   qp_t           timer_qp;
-  len_t          s7_bytes;
+  len_t          s7_bytes, s7_extra;
   logic [3:0]    announced, s2_fetched;
-  logic          next_valid, may_fetch, s2_may_fetch, s4_at_hand, s7_fetch_valid, s7_retry, paid;
+  logic          next_valid, may_fetch, s2_may_fetch, s4_at_hand, s7_fetch_valid, s7_retry;
   logic          fetch_room, fetched, fetched_room, shelve, timer, scheduler_idle, fetcher_idle, unused;
 
   assign may_fetch = fetch_room && !hold_transmit_i;
@@ -79,18 +95,21 @@ module plait_requester
     .clk_i, .rst_i, .pipe_i(pipe), .now_i,
     .order_i, .order_item_i, .order_room_o, .fault_i, .fault_item_i, .fault_room_o,
     .fetched_i(fetched), .fetched_item_i(fetched_item), .fetched_room_o(fetched_room),
+    .notice_i, .notice_item_i, .notice_room_o, .query_i, .query_item_i,
     .answer_i, .answer_item_i, .answer_room_o, .timer_i(timer), .timer_qp_i(timer_qp),
     .s7_wanted_i({s7_actions.turns.repair, s7_actions.turns.fresh || s7_retry}),
     .allow_i(completion_room_i && !wipe_i.valid), .allow_answer_i(!hold_receive_i),
-    .allow_turn_i(paid && job_room_i && may_fetch),
+    .allow_turn_i(paid_o && job_room_i && may_fetch),
     .valid_o(next_valid), .event_o(next_event), .fetched_o(announced),
-    .orders_idle_o, .transmit_idle_o(scheduler_idle)
+    .orders_idle_o, .notices_idle_o, .transmit_idle_o(scheduler_idle)
   );
 
   plait_sender #(.QPS(QPS), .BITMAP(BITMAP), .SLOTS(SLOTS)) u_sender (
-    .clk_i, .rst_i, .wipe_i, .settings_i, .valid_i(next_valid), .event_i(next_event), .pipe_o(pipe),
-    .s2_progress_o(s2_progress), .s4_at_hand_i(s4_at_hand), .s5_offer_i(s5_offer), .s6_outcome_o(s6_outcome),
-    .s7_actions_o(s7_actions), .s7_wake_o(s7_wake), .s7_now_o(s7_now)
+    .clk_i, .rst_i, .wipe_i, .settings_i, .tuning_i, .valid_i(next_valid), .event_i(next_event),
+    .pipe_o(pipe),
+    .s2_progress_o(s2_progress), .s4_at_hand_i(s4_at_hand), .s4_terms_i(s4_terms), .s5_offer_i(s5_offer),
+    .s6_outcome_o(s6_outcome), .s7_actions_o(s7_actions), .s7_wake_o(s7_wake), .s7_now_o(s7_now),
+    .s7_rate_o(rate_o)
   );
 
   plait_conveyor #(.T(logic [4:0]), .CYCLES(3)) u_to_prefetch (
@@ -102,9 +121,9 @@ module plait_requester
     .clk_i, .rst_i, .pipe_i(pipe), .first_i(index_t'(settings_i.send_psn)), .ring_i(settings_i.send_ring),
     .shelve_i(shelve), .shelf_i(shelf), .request_i(refetched_request_o),
     .s2_progress_i(s2_progress), .s2_fetched_i(s2_fetched), .s2_may_fetch_i(s2_may_fetch),
-    .s4_at_hand_o(s4_at_hand), .s5_offer_o(s5_offer), .s6_outcome_i(s6_outcome),
+    .s4_at_hand_o(s4_at_hand), .s4_terms_o(s4_terms), .s5_offer_o(s5_offer), .s6_outcome_i(s6_outcome),
     .s7_fetch_valid_o(s7_fetch_valid), .s7_fetch_o(s7_fetch), .s7_retry_o(s7_retry),
-    .s7_request_o(job_o.request), .s7_refetched_o(job_o.refetched), .s7_offset_o(job_o.offset),
+    .s7_request_o(s7_request), .s7_refetched_o(job_o.refetched), .s7_offset_o(job_o.offset),
     .s7_mtu_o(job_o.mtu), .s7_offer_o(s7_offer)
   );
 
@@ -116,39 +135,58 @@ module plait_requester
   );
 
   plait_alarms #(.QPS(QPS)) u_alarms (
-    .clk_i, .rst_i, .wipe_i, .now_i, .set_i(pipe.valid[7]), .connect_i(connected_o), .qp_i(pipe.qp[7]),
-    .from_i(s7_now), .wake_i(s7_wake), .due_o(timer), .due_qp_o(timer_qp)
+    .clk_i, .rst_i, .wipe_i, .now_i, .set_i(pipe.valid[7]), .connect_i(pipe.connect[7]),
+    .qp_i(pipe.qp[7]), .from_i(s7_now), .wake_i(s7_wake), .due_o(timer), .due_qp_o(timer_qp)
   );
 
   // A resend's length is not known yet, and counts as full.
   always_comb begin
+    s7_extra = '0;
+    if (s7_actions.rc && s7_request.operation == OP_WRITE && job_o.offset == '0) s7_extra = RETH_BYTES;
+    if (!s7_actions.rc && s7_request.has_immediate && s7_offer.last) s7_extra = len_t'($bits(extra_t) / 8);
     s7_bytes = '0;
-    if (s7_actions.send.probe) s7_bytes = DATA_OVERHEAD;
-    if (s7_actions.send.resend) s7_bytes = DATA_OVERHEAD + mtu_bytes(job_o.mtu);
-    if (s7_actions.send.fresh) begin
-      s7_bytes = LINE_OVERHEAD + frame_bytes(job_o.request.has_immediate && s7_offer.last, s7_offer.payload);
+    if (s7_actions.send.resend && !s7_actions.pulling) s7_bytes = mtu_bytes(job_o.mtu);
+    if (s7_actions.send.fresh && !s7_actions.pulling) s7_bytes = padded(s7_offer.payload) + s7_extra;
+  end
+
+  logic [13:0] charge;
+  len_t        bytes_q, overhead_q, reply_q, feedback_q;
+
+  always_ff @(posedge clk_i) begin
+    {bytes_q, reply_q} <= {s7_bytes, reply_bytes_i};
+    overhead_q <= job_valid_o ? overhead(s7_actions.rc, tagged_i) : '0;
+    feedback_q <= feedback_sent_i ? overhead(1'b0, tagged_i) : '0;
+    if (rst_i) {bytes_q, overhead_q, reply_q, feedback_q} <= '0;
+  end
+
+  assign charge = 14'(bytes_q) + 14'(overhead_q) + 14'(reply_q) + 14'(feedback_q);
+
+  plait_pacer #(.BURST(2048)) u_pacer (
+    .clk_i, .rst_i, .rate_i(tuning_i.line_rate), .bytes_i(charge), .open_o(paid_o)
+  );
+
+  always_comb begin
+    job_o.request = s7_request;
+    if (s7_actions.send.probe) begin
+      {job_o.request.status, job_o.request.has_immediate, job_o.request.length} = '0;
+      job_o.request.operation = s7_actions.pulling ? OP_PULL_PROBE : OP_PROBE;
     end
   end
 
-  logic [13:0] charge_q;
-
-  always_ff @(posedge clk_i) begin
-    charge_q <= rst_i ? '0 : 14'(s7_bytes) + (feedback_sent_i ? 14'(DATA_OVERHEAD) : '0);
-  end
-
-  plait_pacer #(.BURST(2048)) u_pacer (
-    .clk_i, .rst_i, .rate_i(line_rate_i), .bytes_i(charge_q), .open_o(paid)
-  );
-
   assign job_valid_o        = s7_actions.send != '0;
   assign job_o.qp           = pipe.qp[7];
+  assign job_o.rc           = s7_actions.rc;
   assign job_o.label        = s7_actions.label;
-  assign job_o.probe        = s7_actions.send.probe;
+  assign job_o.since        = s7_actions.label.stamp.sent;
+  assign job_o.marked       = 1'b0;
+  assign job_o.domain       = s7_actions.domain;
+  assign located_o          = s7_actions.located;
+  assign located_item_o     = '{s7_actions.sighting, job_o.offset, s7_fetch.address};
   assign completion_valid_o = s7_actions.completed.valid;
   assign completion_o = '{
     pipe.qp[7], s7_actions.completed.cq, s7_actions.completed.end_index, s7_actions.completed.status
   };
-  assign connected_o        = pipe.connect[7];
+  assign rate_valid_o       = pipe.valid[7];
   assign counts_o           = s7_actions.counts;
   assign idle_o             = scheduler_idle && fetcher_idle;
 

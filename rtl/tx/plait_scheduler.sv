@@ -1,7 +1,7 @@
 // Queues the sender's events, and picks one a cycle whose QP is not already in the pipeline.
 //
-// In order of priority: the host's orders, faults, fetched entries, feedback, turns for repair, turns
-// for new data, and timers. Turns are at least three cycles apart.
+// In order of priority: the host's orders, faults, fetched entries, the receiver's notices and queries,
+// feedback, turns for repair, turns for new data, and timers. Turns are at least three cycles apart.
 //
 // Latency: two cycles through a queue. Throughput: one event a cycle.
 module plait_scheduler
@@ -25,6 +25,12 @@ module plait_scheduler
   input  logic             fetched_i,
   input  fetched_t         fetched_item_i,
   output logic             fetched_room_o,
+  input  logic             notice_i,
+  input  notice_t          notice_item_i,
+  output logic             notice_room_o,
+  // There are never more of these than packets that wait for the receiver.
+  input  logic             query_i,
+  input  query_t           query_item_i,
   input  logic             answer_i,
   input  incoming_answer_t answer_item_i,
   output logic             answer_room_o,
@@ -42,33 +48,38 @@ module plait_scheduler
   output logic [3:0]       fetched_o,
 
   output logic             orders_idle_o,
+  output logic             notices_idle_o,
   output logic             transmit_idle_o
 );
 
-  typedef enum logic [2:0] {
+  typedef enum logic [3:0] {
     ORDER,
     FAULT,
     FETCHED,
+    NOTICE,
+    QUERY,
     ANSWER,
     REPAIR,
     FRESH,
     TIMER
   } source_e;
 
-  localparam int SOURCES = 7;
+  localparam int SOURCES = 9;
 
   typedef logic [SOURCES-1:0] sources_t;
 
   order_t           order;
   fault_t           fault;
   fetched_t         fetched;
+  notice_t          notice;
+  query_t           query;
   incoming_answer_t answer;
   qp_t              timer_qp, repair_qp, fresh_qp, qps[SOURCES];
   sources_t         waiting, allowed, ready, chosen;
   turns_t           s7_served;
   logic             no_faults, none_fetched, timer_room, turn_allowed;
   logic [1:0]       recent_turns_q;
-  logic [2:0]       unused;
+  logic [4:0]       unused;
 
   plait_fifo #(.T(order_t), .DEPTH(16)) u_orders (
     .clk_i, .rst_i, .push_i(order_i), .item_i(order_item_i), .room_o(order_room_o),
@@ -83,6 +94,16 @@ module plait_scheduler
   plait_fifo #(.T(fetched_t), .DEPTH(8), .SLACK(1)) u_fetched (
     .clk_i, .rst_i, .push_i(fetched_i), .item_i(fetched_item_i), .room_o(fetched_room_o),
     .valid_o(waiting[FETCHED]), .head_o(fetched), .pop_i(chosen[FETCHED]), .empty_o(none_fetched)
+  );
+
+  plait_fifo #(.T(notice_t), .DEPTH(8)) u_notices (
+    .clk_i, .rst_i, .push_i(notice_i), .item_i(notice_item_i), .room_o(notice_room_o),
+    .valid_o(waiting[NOTICE]), .head_o(notice), .pop_i(chosen[NOTICE]), .empty_o(notices_idle_o)
+  );
+
+  plait_fifo #(.T(query_t), .DEPTH(ARRIVALS)) u_queries (
+    .clk_i, .rst_i, .push_i(query_i), .item_i(query_item_i), .room_o(unused[3]),
+    .valid_o(waiting[QUERY]), .head_o(query), .pop_i(chosen[QUERY]), .empty_o(unused[4])
   );
 
   plait_fifo #(.T(incoming_answer_t), .DEPTH(128)) u_answers (
@@ -106,7 +127,9 @@ module plait_scheduler
     .valid_o(unused[2]), .item_o(s7_served)
   );
 
-  assign qps             = '{order.qp, fault.qp, fetched.qp, answer.qp, repair_qp, fresh_qp, timer_qp};
+  assign qps = '{order.qp, fault.qp, fetched.qp, notice.qp, query.qp, answer.qp, repair_qp, fresh_qp,
+      timer_qp};
+
   assign turn_allowed    = allow_turn_i && recent_turns_q == '0;
   assign transmit_idle_o = no_faults && none_fetched;
 
@@ -133,6 +156,14 @@ module plait_scheduler
     if (chosen[FETCHED]) event_o.kind = EVENT_FETCHED;
     if (chosen[ANSWER]) event_o.kind = EVENT_PACKET;
     if (chosen[TIMER]) event_o.kind = EVENT_TIMER;
+    if (chosen[NOTICE]) begin
+      {event_o.kind, event_o.answer.label, event_o.answer.feedback} =
+          {notice.kind, notice.label, notice.feedback};
+    end
+    if (chosen[QUERY]) begin
+      {event_o.kind, event_o.answer.label.psn}  = {EVENT_LOCATE, query.psn};
+      {event_o.answer.epoch, event_o.answer.rc} = {query.epoch, query.rc};
+    end
     if (chosen[FAULT]) begin
       event_o.kind                   = EVENT_FAULT;
       event_o.answer.label.psn       = fault.psn;

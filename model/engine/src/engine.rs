@@ -6,8 +6,8 @@ use crate::common::Fifo;
 use crate::host::{Bus, Commands, Completer, Counters, DmaWriter, Effect, Regions, Registers, Step};
 use crate::items::{Cause, Now};
 use crate::ports::{Descriptor, Inputs, Outputs};
-use crate::rx::{Acknowledger, Parser, Placer, Responder};
-use crate::tx::{Framer, Requester, Resolver};
+use crate::rx::{Acknowledger, Outlets, Parser, Placer, Responder};
+use crate::tx::{Framer, Gatherer, Replier, Requester, Resolver};
 use crate::{Config, ConfigError, Cycle};
 
 /// The cycle model of one `plait_engine`.
@@ -22,10 +22,12 @@ pub struct Engine {
     counters: Counters,
     commands: Commands,
     regions: Regions,
+    reads: Fifo<Descriptor>,
 
     requester: Requester,
+    replier: Replier,
     resolver: Resolver,
-    reads: Fifo<Descriptor>,
+    gatherer: Gatherer,
     framer: Framer,
 
     parser: Parser,
@@ -59,10 +61,12 @@ impl Engine {
         }
         let now = Now { cycle: self.cycle, clock: self.registers.clock() };
         let mut counts = CounterSet::default();
-        self.transmit(now, inputs, &mut counts);
+        let takes_cq_doorbell = self.completer.doorbell.is_none();
+        self.transmit(now, &mut counts);
+        self.read(now.cycle, inputs);
         self.receive(now, inputs, &mut counts);
         // Last, because the others read its registers and tables.
-        self.control(now.cycle, inputs);
+        self.control(now.cycle, inputs, takes_cq_doorbell);
         self.counters.tick(counts);
         self.drive_ports(inputs);
     }
@@ -77,9 +81,11 @@ impl Engine {
             counters: Counters::new(),
             commands: Commands::new(config.qps),
             regions: Regions::new(),
-            requester: Requester::new(config),
-            resolver: Resolver::new(),
             reads: Fifo::new(4),
+            requester: Requester::new(config),
+            replier: Replier::new(config.qps),
+            resolver: Resolver::new(),
+            gatherer: Gatherer::new(),
             framer: Framer::new(config.qps),
             parser: Parser::new(config.qps),
             responder: Responder::new(config.qps),
@@ -90,30 +96,67 @@ impl Engine {
         }
     }
 
-    fn transmit(&mut self, now: Now, inputs: &Inputs, counts: &mut CounterSet) {
-        let Self { registers, requester, resolver, framer, completer, .. } = self;
-        requester.admit(now, self.commands.step(), registers, resolver, completer.sends.has_room(now.cycle));
-        requester.retire(now.cycle, registers, (resolver, framer), &mut completer.sends, counts);
-        resolver.tick(now.cycle, &self.regions);
-        if !requester.fetcher.request(now.cycle, &mut self.reads) {
-            resolver.request(now.cycle, &mut self.reads);
-        }
-        if let Some(beat) = &inputs.read_data {
-            requester.fetcher.reader.receive(now.cycle, beat);
-            resolver.reader.receive(now.cycle, beat);
-        }
-        framer.tick(now, registers, &mut resolver.reader, requester, counts);
+    fn transmit(&mut self, now: Now, counts: &mut CounterSet) {
+        let Self { registers, requester, replier, resolver, gatherer, completer, .. } = self;
+        let (cycle, step) = (now.cycle, self.commands.step());
+        requester.admit(now, step, registers, resolver, completer.sends.has_room(cycle));
+        let outlets = (&mut resolver.replies, &mut requester.pacer);
+        replier.tick(now, (registers, step == Step::DrainTransmit), outlets, counts);
+        let queues = (&mut completer.sends, &mut self.responder.located);
+        requester.retire(cycle, registers, (resolver, replier), queues, counts);
+        resolver.tick(cycle, gatherer);
+        gatherer.tick(cycle, &self.regions);
+        self.framer.tick(now, registers, gatherer, requester, counts);
         requester.pacer.tick(registers.get(Register::LineRate));
     }
 
+    /// The read port. Short reads go first, then send entries, then payloads.
+    fn read(&mut self, now: Cycle, inputs: &Inputs) {
+        let Self { requester, gatherer, placer, reads, .. } = self;
+        let room = reads.has_room(now);
+        let short = if let Some(queue) = placer.walker.read(now) {
+            queue.pop_if(now, |_| room)
+        } else if placer.atomics.is_asking(now) {
+            if room { placer.atomics.take_read() } else { None }
+        } else if let Some(queue) = gatherer.walker.read(now) {
+            queue.pop_if(now, |_| room)
+        } else {
+            if !requester.fetcher.request(now, reads) {
+                gatherer.request(now, reads);
+            }
+            None
+        };
+        if let Some(descriptor) = short {
+            reads.push(now, descriptor);
+        }
+        if let Some(beat) = &inputs.read_data {
+            requester.fetcher.reader.receive(now, beat);
+            gatherer.reader.receive(now, beat);
+            gatherer.walker.receive(now, beat);
+            placer.walker.receive(now, beat);
+            placer.atomics.receive(now, beat);
+        }
+    }
+
     fn receive(&mut self, now: Now, inputs: &Inputs, counts: &mut CounterSet) {
-        let Self { registers, parser, responder, placer, completer, dma_writer, .. } = self;
+        let Self { registers, regions, parser, responder, placer, completer, dma_writer, .. } = self;
+        let scheduler = &mut self.requester.scheduler;
         parser.receive(now, inputs.rx.as_ref(), registers);
-        parser.deliver(now, &mut self.requester.scheduler.answers, &mut responder.arrivals, counts);
+        parser.deliver(now, scheduler, &mut responder.arrivals, counts);
+        if let Some(qp) =
+            responder.tick(now.cycle, self.commands.step(), (registers, regions), placer, counts)
+        {
+            self.framer.connect(qp, registers.peer());
+        }
+        placer.tick(now.cycle, regions, &mut dma_writer.placements);
+        let outlets = Outlets {
+            feedback: &mut self.framer.feedback,
+            owed: &mut self.replier.fresh,
+            notices: &mut scheduler.notices,
+            completions: &mut completer.receives,
+        };
+        self.acknowledger.tick(now, &mut placer.writes, outlets);
         let now = now.cycle;
-        responder.tick(now, self.commands.step(), (registers, &self.regions), &mut placer.placements, counts);
-        placer.tick(now, &mut dma_writer.placements);
-        self.acknowledger.tick(now, &mut placer.writes, &mut self.framer.feedback, &mut completer.receives);
         completer.tick(now, registers, &mut dma_writer.completions, counts);
         dma_writer.tick(now, &mut parser.ingress);
         if let Some(status) = inputs.write_status {
@@ -123,20 +166,31 @@ impl Engine {
         }
     }
 
-    fn control(&mut self, now: Cycle, inputs: &Inputs) {
+    fn control(&mut self, now: Cycle, inputs: &Inputs, takes_cq_doorbell: bool) {
         let (step, sender_orders, receiver_orders) =
             (self.commands.step(), &self.requester.scheduler.orders, &self.responder.orders);
         let write = self.bus.tick(
             &inputs.bus,
-            || step == Step::Idle && sender_orders.has_room(now) && receiver_orders.has_room(now),
+            || {
+                step == Step::Idle
+                    && takes_cq_doorbell
+                    && sender_orders.has_room(now)
+                    && receiver_orders.has_room(now)
+            },
             |address| self.counters.read(address).unwrap_or(self.registers.read(address, step != Step::Idle)),
         );
         let write = write.and_then(|(address, word)| Some((Register::at(address)?, word)));
         let idle = match step {
             Step::Sender | Step::Receiver => sender_orders.is_empty(now) && receiver_orders.is_empty(now),
-            Step::DrainTransmit => self.requester.is_idle(now) && self.resolver.is_idle(now),
+            Step::DrainTransmit => {
+                self.requester.is_idle(now) && self.resolver.is_idle(now) && self.gatherer.is_idle(now)
+            }
             Step::DrainReceive => {
-                self.placer.is_idle(now) && self.framer.feedback.is_empty(now) && self.completer.is_idle(now)
+                self.placer.is_idle(now)
+                    && self.framer.feedback.is_empty(now)
+                    && self.replier.fresh.is_empty(now)
+                    && self.requester.scheduler.notices.is_empty(now)
+                    && self.completer.is_idle(now)
             }
             _ => false,
         };
@@ -147,6 +201,7 @@ impl Engine {
             Some(Effect::Order(Queue::Receive, qp, order)) => self.responder.orders.push(now, (qp, order)),
             Some(Effect::LoadRegion(index)) => self.regions.load(index, self.registers.region()),
             Some(Effect::LoadCq(index)) => self.completer.load = Some(index),
+            Some(Effect::CqRead(index, count)) => self.completer.doorbell = Some((index, count)),
             None => {}
         }
         self.registers.tick(write);
@@ -160,7 +215,7 @@ impl Engine {
         }
         let (now, outputs) = (self.cycle, &mut self.outputs);
         outputs.bus = self.bus.outputs();
-        drive(now, &mut self.framer.out, inputs.tx_ready, &mut outputs.tx);
+        self.framer.outlet.drive(now, inputs.tx_ready, &mut outputs.tx);
         drive(now, &mut self.reads, inputs.read_ready, &mut outputs.read);
         drive(now, &mut self.dma_writer.descriptors, inputs.write_ready, &mut outputs.write);
         drive(now, &mut self.dma_writer.data, inputs.write_data_ready, &mut outputs.write_data);

@@ -1,10 +1,12 @@
-//! The receiving half of a QP. It keeps no state per path.
+//! The receiving half of a multipath QP, as WRITEs use it.
 
-use plait_wire::host::Counter;
-use plait_wire::{Feedback, MAX_MESSAGE, Mtu, Psn, SizeClass, Status, Write};
+use plait_wire::host::{Counter, Rights};
+use plait_wire::{Feedback, Mtu, Operation, Psn, Status, Write};
 
-use crate::rx_bitmap::{RxBitmap, Standing};
-use crate::{Completed, Settings};
+use crate::admission::{Claim, Grant};
+use crate::multipath_receiver::{Label, rule};
+use crate::rx_bitmap::RxBitmap;
+use crate::{Completed, Ruling, Settings};
 
 /// A data packet or a probe, as the receiver needs to know it.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +46,7 @@ pub struct Verdict {
 #[derive(Clone, Debug, Default)]
 pub struct Receiver {
     mtu: Mtu,
-    bitmap: RxBitmap,
+    pub(crate) bitmap: RxBitmap,
     /// The receive entries from `head` up to `tail` are posted and not complete.
     head: u16,
     tail: u16,
@@ -70,73 +72,55 @@ impl Receiver {
 
     /// Judges a packet, and records it if it is to be placed.
     pub fn receive(&mut self, arrival: &Arrival) -> Verdict {
-        let Arrival { psn, link, .. } = *arrival;
-        let standing = arrival.write.map(|_| self.bitmap.standing(psn));
-        let (duplicate, overflow) = (standing == Some(Standing::Placed), standing == Some(Standing::Beyond));
-        let fresh = arrival.write.filter(|_| standing == Some(Standing::Missing));
-        let status = fresh.map_or(Status::Ok, |write| self.admit(&write, arrival));
-        let accepted = fresh.filter(|_| status == Status::Ok);
-
-        // A copy of a packet would report the same loss twice, and a resend may follow itself on a path.
-        let lost = link.filter(|&link| {
-            self.bitmap.standing(link) == Standing::Missing
-                && !duplicate
-                && (link != psn || standing.is_none())
-        });
-        let lag = if fresh.is_some() && !arrival.resend { self.bitmap.lag(psn) } else { 0 };
-        if let Some(write) = accepted {
-            self.bitmap.place(psn, write.immediate.is_some());
-        }
-        let received = self.bitmap.neighbours(psn);
-        let entries = self.bitmap.slide();
-        self.head = self.head.wrapping_add(entries);
-
-        let size = arrival.write.map_or(SizeClass::Probe, |_| SizeClass::of(arrival.payload, self.mtu));
-        let (cumulative, marked) = (self.bitmap.cumulative(), arrival.marked);
-        Verdict {
-            place: accepted.is_some(),
-            feedback: Feedback { cumulative, received, lag, status, marked, duplicate, overflow, size },
-            lost,
-            completed: (entries > 0).then_some(Completed { end: self.head, status: Status::Ok }),
-            counter: standing.map(|standing| match (standing, status) {
-                (Standing::Placed, _) => Counter::RxDuplicates,
-                (Standing::Beyond, _) => Counter::RxBitmapOverflows,
-                (Standing::Missing, Status::Ok) => Counter::RxPlaced,
-                (Standing::Missing, Status::NotReady) => Counter::RxNotReady,
-                (Standing::Missing, _) => Counter::RxRefused,
-            }),
+        let Arrival { psn, link, resend, marked, write, payload, permitted } = *arrival;
+        let label = Label { psn, link, resend, marked, trimmed: false };
+        match write {
+            Some(write) => self.judge(label, Operation::Write, write, payload, permitted),
+            None => self.judge_probe(label),
         }
     }
 
     /// Answers a data packet whose payload a switch has cut off: as a marked probe, and as dropped.
     /// It has overtaken its path's queue, so its back-link says nothing.
     pub fn receive_trimmed(&mut self, psn: Psn) -> Verdict {
-        let probe = Arrival {
-            psn,
-            link: None,
-            resend: false,
-            marked: true,
-            write: None,
-            payload: 0,
-            permitted: true,
-        };
-        let verdict = self.receive(&probe);
-        let feedback = Feedback { overflow: true, ..verdict.feedback };
-        Verdict { feedback, counter: Some(Counter::RxTrimmed), ..verdict }
+        self.judge_probe(Label { psn, link: None, resend: false, marked: true, trimmed: true })
     }
 
-    fn admit(&self, write: &Write, arrival: &Arrival) -> Status {
-        let (end, length) = (u64::from(write.offset) + u64::from(arrival.payload), u64::from(write.length));
-        let misfit = write.length > MAX_MESSAGE || arrival.payload > self.mtu.bytes() || end > length;
-        let is_posted = |entry: u16| entry.wrapping_sub(self.head) < self.tail.wrapping_sub(self.head);
-        if misfit || (write.immediate.is_some() && end != length) {
-            Status::RemoteLength
-        } else if write.length > 0 && !arrival.permitted {
-            Status::RemoteAccess
-        } else if write.immediate.is_some_and(|immediate| !is_posted(immediate.entry)) {
-            Status::NotReady
-        } else {
-            Status::Ok
-        }
+    fn judge_probe(&mut self, label: Label) -> Verdict {
+        self.judge(label, Operation::Probe, Write::default(), 0, true)
+    }
+
+    #[inline(always)]
+    fn judge(
+        &mut self,
+        label: Label,
+        operation: Operation,
+        message: Write,
+        payload: u32,
+        permitted: bool,
+    ) -> Verdict {
+        let rights = if permitted { Rights::REMOTE_WRITE } else { Rights::empty() };
+        let grant = self.grant(message.immediate.unwrap_or_default().entry, Rights::REMOTE_WRITE, rights);
+        let claim = Claim { operation, ends: None, message, payload };
+        let (Ruling { accept, feedback, lost, counter, .. }, entries) =
+            rule(&mut self.bitmap, label, &claim, &grant);
+        Verdict { place: accept, feedback, lost, completed: self.complete(entries), counter }
+    }
+
+    /// The oldest receive entry that is not complete.
+    pub(crate) fn head(&self) -> u16 {
+        self.head
+    }
+
+    #[inline]
+    pub(crate) fn grant(&self, entry: u16, accepts: Rights, rights: Rights) -> Grant {
+        let posted = entry.wrapping_sub(self.head) < self.tail.wrapping_sub(self.head);
+        Grant { mtu: self.mtu, accepts, rights, posted }
+    }
+
+    #[inline]
+    pub(crate) fn complete(&mut self, entries: u16) -> Option<Completed> {
+        self.head = self.head.wrapping_add(entries);
+        (entries > 0).then_some(Completed { end: self.head, status: Status::Ok })
     }
 }

@@ -31,6 +31,11 @@ impl RxBitmap {
         Self { size, cumulative: first, ..Self::default() }
     }
 
+    /// Starts afresh, from this PSN.
+    pub fn restart(&mut self, first: Psn) {
+        *self = Self::new(first, self.size);
+    }
+
     pub fn cumulative(&self) -> Psn {
         self.cumulative
     }

@@ -9,6 +9,7 @@
 
 use plait_wire::Psn;
 
+use crate::Answer;
 use crate::bits::PsnBits;
 
 #[derive(Clone, Debug, Default)]
@@ -52,6 +53,19 @@ impl Scoreboard {
     /// Packets that are thought to be in the network.
     pub fn flying(&self) -> u32 {
         self.in_flight
+    }
+
+    /// How far feedback moves the cumulative PSN, unless it names a PSN that was never sent.
+    #[inline]
+    pub fn advance_for(&self, answer: &Answer) -> Option<u32> {
+        let cumulative = answer.feedback.cumulative;
+        let advance =
+            if cumulative.is_before(self.cumulative) { 0 } else { cumulative.ahead_of(self.cumulative) };
+        (advance <= self.outstanding && self.was_sent(answer.psn)).then_some(advance)
+    }
+
+    pub fn has_lost(&self) -> bool {
+        self.lost > 0
     }
 
     #[inline]

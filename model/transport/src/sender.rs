@@ -1,4 +1,4 @@
-//! The sending half of a QP.
+//! The sending half of a multipath QP.
 
 use plait_wire::host::{Counter, CounterSet};
 use plait_wire::{Feedback, Psn, Stamp, Status, Ticks, Timestamp};
@@ -7,9 +7,8 @@ use crate::delay::Delay;
 use crate::loss::{Evidence, Loss};
 use crate::mechanism::Off;
 use crate::paths::{Judgement, Paths, Route};
+use crate::queue::SendQueue;
 use crate::reach::Reach;
-use crate::requests::Requests;
-use crate::scoreboard::Scoreboard;
 use crate::timers::Timers;
 use crate::window::Window;
 use crate::{Completed, Mechanism, Position, Settings};
@@ -101,24 +100,11 @@ pub struct Actions {
     pub counters: CounterSet,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum State {
-    Running,
-    /// The oldest request is about to complete with this status.
-    Failing(Status),
-    Failed,
-}
-
 /// The state of a QP's sender.
 #[derive(Clone, Debug)]
 pub struct Sender {
     settings: Settings,
-    state: State,
-    last_event: Timestamp,
-    cursor: Position,
-    tail: u16,
-    scoreboard: Scoreboard,
-    requests: Requests,
+    pub(crate) queue: SendQueue,
     delay: Delay,
     loss: Loss,
     reach: Reach,
@@ -133,12 +119,7 @@ impl Sender {
     pub fn new(settings: Settings, slots: usize, first: Psn, now: Timestamp) -> Self {
         Self {
             settings,
-            state: State::Running,
-            last_event: now,
-            cursor: Position { entry: first.first_entry(), packet: 0 },
-            tail: first.first_entry(),
-            scoreboard: Scoreboard::new(first),
-            requests: Requests::new(first.first_entry()),
+            queue: SendQueue::new(first, now),
             delay: Delay::new(&settings),
             loss: Loss::new(&settings, now),
             reach: Reach::new(&settings),
@@ -162,33 +143,34 @@ impl Sender {
 
     /// The first packet that has never been sent.
     pub fn cursor(&self) -> Position {
-        self.cursor
+        self.queue.cursor
     }
 
     /// The index after the last posted request.
     pub fn tail(&self) -> u16 {
-        self.tail
+        self.queue.tail
     }
 
     /// Whether it has neither failed nor been flushed.
     pub fn is_running(&self) -> bool {
-        self.state == State::Running
+        self.queue.is_running()
     }
 
     /// Takes one event.
     pub fn step(&mut self, now: Timestamp, event: &Event) -> Actions {
-        let elapsed = now.since(std::mem::replace(&mut self.last_event, now));
+        let elapsed = self.queue.elapse(now);
         self.timers.elapse(elapsed);
         self.paths.elapse(elapsed);
-        if let Event::Posted(tail) = *event {
-            self.tail = tail;
+        if let Some(actions) = self.queue.wind_up(event) {
+            return actions;
         }
-        let (mut actions, flushed) = (Actions::default(), self.state == State::Failed);
-        if self.is_running() {
-            self.run(now, event, &mut actions);
-        } else {
-            actions.completed = self.wind_up();
-            actions.counters.insert_if(matches!(event, Event::Answer(_)), Counter::StaleFeedback);
+        let mut actions = Actions::default();
+        match *event {
+            Event::Turn(offer) => actions.transmit = self.turn(now, offer, &mut actions.counters),
+            Event::Answer(ref answer) => self.answer(now, answer, &mut actions),
+            Event::Timer => self.timer(&mut actions.counters),
+            Event::Cap(slot, gap) => self.paths.cap(slot, gap.into()),
+            _ => self.queue.obey(event, &mut actions.counters),
         }
         if !self.off.allows(Mechanism::Window) {
             self.window = Window::new(&self.settings);
@@ -196,39 +178,19 @@ impl Sender {
         if self.is_running() {
             self.plan(event, &mut actions);
         } else {
-            actions.turn = (!flushed).then_some(Urgency::Repair);
+            actions.turn = Some(Urgency::Repair);
         }
         actions
     }
 
-    fn run(&mut self, now: Timestamp, event: &Event, actions: &mut Actions) {
-        match *event {
-            Event::Turn(offer) => actions.transmit = self.turn(now, offer, &mut actions.counters),
-            Event::Answer(ref answer) => self.answer(now, answer, actions),
-            Event::Timer => self.timer(&mut actions.counters),
-            // A later packet's fault comes up again when loss detection resends it.
-            Event::Fault(psn, status) => {
-                if psn == self.scoreboard.cumulative() && self.scoreboard.is_outstanding(psn) {
-                    self.fail(status, &mut actions.counters);
-                }
-            }
-            Event::Cap(slot, gap) => self.paths.cap(slot, gap.into()),
-            Event::Flush => self.state = State::Failed,
-            Event::Posted(_) | Event::Poll => {}
-        }
-    }
-
     /// Asks for the next turn and the next timer.
     fn plan(&self, event: &Event, actions: &mut Actions) {
-        let (outstanding, flying) = (self.scoreboard.outstanding() > 0, self.scoreboard.flying() > 0);
+        let (outstanding, flying) =
+            (self.queue.scoreboard.outstanding() > 0, self.queue.scoreboard.flying() > 0);
         let blocked = matches!(event, Event::Turn(_)) && actions.transmit.is_none();
         let may_send = !blocked && !self.timers.paused();
-        actions.turn = if self.probe_slot().is_some() || (may_send && self.scoreboard.first_lost().is_some())
-        {
-            Some(Urgency::Repair)
-        } else {
-            (may_send && self.cursor.entry != self.tail).then_some(Urgency::Fresh)
-        };
+        actions.turn =
+            self.probe_slot().map(|_| Urgency::Repair).or(self.queue.urgency().filter(|_| may_send));
         actions.wake = if actions.counters.contains(Counter::WaitLimiter) {
             Some(self.settings.packet_time)
         } else {
@@ -237,7 +199,7 @@ impl Sender {
     }
 
     fn probe_slot(&self) -> Option<u8> {
-        self.paths.probe_slot().filter(|_| self.scoreboard.outstanding() > 0)
+        self.paths.probe_slot().filter(|_| self.queue.scoreboard.outstanding() > 0)
     }
 
     fn turn(&mut self, now: Timestamp, offer: Option<Offer>, counters: &mut CounterSet) -> Option<Transmit> {
@@ -245,13 +207,13 @@ impl Sender {
             counters.insert(Counter::TxProbes);
             return Some(self.send_probe(now, slot));
         }
-        let (lost, flying) = (self.scoreboard.first_lost(), self.scoreboard.flying());
-        let (psn, admitted) = (lost.unwrap_or(self.scoreboard.next()), self.window.admits(flying));
+        let (lost, flying) = (self.queue.scoreboard.first_lost(), self.queue.scoreboard.flying());
+        let (psn, admitted) = (lost.unwrap_or(self.queue.scoreboard.next()), self.window.admits(flying));
         let wait = match self.paths.data_slot(lost.is_some()) {
-            _ if lost.is_none() && self.cursor.entry == self.tail => return None,
+            _ if lost.is_none() && self.queue.cursor.entry == self.queue.tail => return None,
             _ if self.timers.waiting_for_receiver() => Counter::WaitRnr,
             _ if self.timers.paused() || !admitted => Counter::WaitWindow,
-            _ if !self.reach.covers(psn.ahead_of(self.scoreboard.cumulative())) => Counter::WaitSpan,
+            _ if !self.reach.covers(psn.ahead_of(self.queue.scoreboard.cumulative())) => Counter::WaitSpan,
             _ if lost.is_none() && offer.is_none() => Counter::WaitFetch,
             None => Counter::WaitLimiter,
             Some(slot) => {
@@ -267,34 +229,27 @@ impl Sender {
 
     fn send_probe(&mut self, now: Timestamp, slot: u8) -> Transmit {
         let Route { port, link } = self.paths.send_probe(slot, now);
-        let link = link.filter(|&link| self.scoreboard.is_outstanding(link));
+        let link = link.filter(|&link| self.queue.scoreboard.is_outstanding(link));
         if link.is_none() {
             self.paths.settle(slot);
         }
-        let psn = link.unwrap_or(self.scoreboard.next() - 1);
+        let psn = link.unwrap_or(self.queue.scoreboard.next() - 1);
         Transmit { psn, stamp: Stamp { slot, port, sent: now, held: 0, resend: false }, link, position: None }
     }
 
     /// Sends `psn`: for the first time if there is an offer, and otherwise again.
     fn send_data(&mut self, now: Timestamp, slot: u8, psn: Psn, offer: Option<Offer>) -> Transmit {
-        let at = psn.ahead_of(self.scoreboard.cumulative());
         let Route { port, link } =
             self.paths.send_data(&self.settings, slot, now, psn, offer.map(|offer| offer.payload));
-        let link = link.filter(|&link| self.scoreboard.is_outstanding(link));
-        let position = self.requests.locate(at);
-        if self.scoreboard.outstanding() == 0 {
+        let link = link.filter(|&link| self.queue.scoreboard.is_outstanding(link));
+        if self.queue.scoreboard.outstanding() == 0 {
             self.timers.progress(&self.settings);
         }
         self.timers.restart_probe(self.delay.smoothed());
         self.timers.pause(self.window.pause(self.delay.smoothed()));
-        self.scoreboard.send(psn);
-        if let Some(Offer { payload, last }) = offer {
-            self.window.sent(&self.settings, payload);
-            self.cursor.packet += 1;
-            if last {
-                self.requests.mark_end(at);
-                self.cursor = Position { entry: self.cursor.entry.wrapping_add(1), packet: 0 };
-            }
+        let position = self.queue.send(psn, offer);
+        if let Some(offer) = offer {
+            self.window.sent(&self.settings, offer.payload);
         }
         let stamp = Stamp { slot, port, sent: now, held: 0, resend: offer.is_none() };
         Transmit { psn, stamp, link, position: Some(position) }
@@ -303,15 +258,10 @@ impl Sender {
     fn answer(&mut self, now: Timestamp, answer: &Answer, actions: &mut Actions) {
         let Answer { psn, ref stamp, lost, ref feedback } = *answer;
         let (settings, counters) = (&self.settings, &mut actions.counters);
-        let cumulative = self.scoreboard.cumulative();
-        let advance = if feedback.cumulative.is_before(cumulative) {
-            0
-        } else {
-            feedback.cumulative.ahead_of(cumulative)
-        };
-        if advance > self.scoreboard.outstanding() || !self.scoreboard.was_sent(psn) {
+        let cumulative = self.queue.scoreboard.cumulative();
+        let Some(advance) = self.queue.scoreboard.advance_for(answer) else {
             return counters.insert(Counter::StaleFeedback);
-        }
+        };
         let smoothed = self.delay.smoothed();
         let sample = self.delay.measure(settings, now, stamp, feedback.size, feedback.marked);
         // A trimmed packet has jumped the queues, so its time says nothing about its path or about others.
@@ -322,18 +272,18 @@ impl Sender {
         } else {
             self.loss.weigh(settings, now, &sample, smoothed, feedback.duplicate && stamp.resend)
         };
-        let refused = feedback.status != Status::Ok && self.scoreboard.is_outstanding(psn);
+        let refused = feedback.status != Status::Ok && self.queue.scoreboard.is_outstanding(psn);
         let oldest = psn.ahead_of(cumulative) == advance;
 
-        self.scoreboard.acknowledge(psn, feedback.received);
-        self.scoreboard.slide(advance);
+        self.queue.scoreboard.acknowledge(psn, feedback.received);
+        self.queue.scoreboard.slide(advance);
         if feedback.overflow || feedback.status == Status::NotReady {
-            self.scoreboard.lose(psn, true);
+            self.queue.scoreboard.lose(psn, true);
         }
         let lost = lost.filter(|_| self.off.allows(Mechanism::BackLinks));
-        let by_link =
-            lost.is_some_and(|lost| evidence.links_trusted && self.scoreboard.lose(lost, evidence.current));
-        let by_sweep = evidence.round_over && self.scoreboard.sweep();
+        let by_link = lost
+            .is_some_and(|lost| evidence.links_trusted && self.queue.scoreboard.lose(lost, evidence.current));
+        let by_sweep = evidence.round_over && self.queue.scoreboard.sweep();
         counters.insert_if(by_link, Counter::LinkLosses);
         counters.insert_if(by_sweep, Counter::SweepLosses);
 
@@ -356,30 +306,28 @@ impl Sender {
         if advance > 0 {
             self.timers.progress(settings);
         }
-        if self.requests.slide(advance) {
-            actions.completed = Some(Completed { end: self.requests.head(), status: Status::Ok });
-        }
+        actions.completed = self.queue.complete(advance);
         // An error for a later packet comes up again when loss detection resends it.
         match feedback.status {
             Status::NotReady if refused => {
-                let survives = self.timers.refused(settings, oldest);
+                let survives = self.timers.refused(settings, settings.rnr_delay, oldest);
                 if !survives {
-                    self.fail(Status::NotReadyExceeded, counters);
+                    self.queue.fail(Status::NotReadyExceeded, counters);
                 }
             }
-            status if refused && oldest => self.fail(status, counters),
+            status if refused && oldest => self.queue.fail(status, counters),
             _ => {}
         }
     }
 
     fn timer(&mut self, counters: &mut CounterSet) {
-        if self.scoreboard.outstanding() == 0 {
+        if self.queue.scoreboard.outstanding() == 0 {
             return;
         }
         let congested = self.window.is_congested();
         if let Some(survives) = self.timers.take_timeout(&self.settings, congested) {
             counters.insert(Counter::Timeouts);
-            self.scoreboard.lose_all();
+            self.queue.scoreboard.lose_all();
             // Full queues are no fault of the ports, and probing new ones would only add to them.
             if congested {
                 self.window.collapse();
@@ -387,31 +335,13 @@ impl Sender {
                 self.paths.redraw_all();
             }
             if !survives {
-                self.fail(Status::RetryExceeded, counters);
+                self.queue.fail(Status::RetryExceeded, counters);
             }
-        } else if self.scoreboard.flying() > 0
+        } else if self.queue.scoreboard.flying() > 0
             && self.timers.take_probe(self.delay.smoothed())
             && self.off.allows(Mechanism::Probes)
         {
             self.paths.request_probes();
         }
-    }
-
-    fn fail(&mut self, status: Status, counters: &mut CounterSet) {
-        self.state = State::Failing(status);
-        counters.insert(Counter::QpFailures);
-    }
-
-    /// Completes the request that failed, or else all that follow it.
-    fn wind_up(&mut self) -> Option<Completed> {
-        let head = self.requests.head();
-        let completed = match std::mem::replace(&mut self.state, State::Failed) {
-            State::Failing(status) => Completed { end: head.wrapping_add(1), status },
-            _ => Completed { end: self.tail, status: Status::Flushed },
-        };
-        (head != self.tail).then(|| {
-            self.requests.abandon(completed.end);
-            completed
-        })
     }
 }

@@ -1,5 +1,6 @@
 //! What software chooses for a QP.
 
+use plait_wire::host::Rights;
 use plait_wire::{DATA_OVERHEAD, Mtu, TICK_NS, Ticks};
 
 /// The largest bitmap and span.
@@ -34,12 +35,25 @@ pub struct Settings {
     pub timeout: Ticks,
     /// Timeouts in a row that the QP survives.
     pub retry_limit: u8,
-    /// How long to wait when the receiver is not ready.
+    /// How long to wait when the receiver is not ready. An RC QP waits as long as its peer says.
     pub rnr_delay: Ticks,
     /// Such waits in a row that the QP survives, or [`RNR_FOREVER`].
     pub rnr_limit: u8,
     /// Seeds the choice of UDP source ports.
     pub seed: u16,
+}
+
+/// A QP's mode, and what it allows. Each field has a `QP_` register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Policy {
+    /// It speaks standard RoCEv2 RC, and not the multipath mode.
+    pub rc: bool,
+    /// What the peer may ask for.
+    pub accepts: Rights,
+    /// The most READs or atomics outstanding.
+    pub read_limit: u8,
+    /// The code of the wait that its RNR NAKs ask for.
+    pub rnr_code: u8,
 }
 
 impl Settings {

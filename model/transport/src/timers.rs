@@ -6,6 +6,8 @@ use crate::{RNR_FOREVER, Settings};
 
 /// A probe waits at most 2 to this power times its usual time.
 const MAX_BACKOFF: u32 = 4;
+/// As far ahead as an alarm can be set. A longer wait takes several.
+const LONGEST_ALARM: Ticks = (1 << 23) - 1;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Timers {
@@ -59,9 +61,9 @@ impl Timers {
 
     /// The receiver was not ready for a packet; `oldest` if it is the one at the cumulative PSN.
     /// Returns whether the QP survives.
-    pub fn refused(&mut self, settings: &Settings, oldest: bool) -> bool {
+    pub fn refused(&mut self, settings: &Settings, delay: Ticks, oldest: bool) -> bool {
         let survives = !oldest || settings.rnr_limit == RNR_FOREVER || self.rnr_retries < settings.rnr_limit;
-        (self.pause, self.not_ready) = (settings.rnr_delay, true);
+        (self.pause, self.not_ready) = (delay, true);
         if oldest {
             (self.timeout, self.retries) = (settings.timeout, 0);
             self.rnr_retries = (self.rnr_retries + 1).min(RNR_FOREVER);
@@ -95,6 +97,6 @@ impl Timers {
             (flying, self.probe),
             (outstanding && !self.not_ready, self.timeout),
         ];
-        running.into_iter().filter_map(|(runs, ticks)| runs.then_some(ticks)).min()
+        running.into_iter().filter_map(|(runs, ticks)| runs.then_some(ticks.min(LONGEST_ALARM))).min()
     }
 }

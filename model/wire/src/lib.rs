@@ -30,7 +30,7 @@ pub use packet::{
     Stamp, Write, opcode,
 };
 pub use psn::Psn;
-pub use rc::{Aeth, Syndrome, rnr_ticks};
+pub use rc::{Aeth, RC_OVERHEAD, Syndrome, rnr_ticks};
 pub use status::Status;
 pub use time::{TICK_NS, Ticks, Timestamp};
 pub use vlan::Vlan;

@@ -1,7 +1,8 @@
 //! The extension headers of standard RoCEv2 reliable connections.
 
+use crate::frame::offset::AFTER_BTH;
 use crate::frame::{get, put};
-use crate::{Headers, Opcode, Operation, QpId, Status, TICK_NS, Ticks};
+use crate::{Headers, LINE_OVERHEAD, Opcode, Operation, QpId, Status, TICK_NS, Ticks, icrc};
 
 const RETH: usize = 16;
 const AETH: usize = 4;
@@ -9,6 +10,9 @@ const IMMEDIATE: usize = 4;
 const ATOMIC_ETH: usize = 28;
 const ATOMIC_ACK_ETH: usize = 8;
 const CNP_RESERVED: usize = 16;
+
+/// Byte times on the link for an ACK, and for a usual RC packet beyond its payload.
+pub const RC_OVERHEAD: usize = AFTER_BTH + AETH + icrc::LEN + LINE_OVERHEAD;
 
 /// In an RC QP's number on the wire, this bit is set and the epoch lies above it.
 const RC_QP: u32 = 1 << 15;

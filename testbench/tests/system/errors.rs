@@ -80,7 +80,7 @@ fn unknown_opcode_or_overlong_message_fails_in_its_turn() {
     let overlong = |length| {
         SendEntry { verb: Some(Verb::Write), length, ..SendEntry::default() }.to_bytes()[..8].to_vec()
     };
-    for start_of_entry in [vec![0], vec![3], vec![0x81], overlong(MAX_MESSAGE + 1), overlong(u32::MAX)] {
+    for start_of_entry in [vec![0], vec![8], vec![0x81], overlong(MAX_MESSAGE + 1), overlong(u32::MAX)] {
         story(|system, end| {
             system.post(end, &[Message::write(LENGTH)])?;
             system.rig().garble_next_entry(0, &start_of_entry);

@@ -71,7 +71,7 @@ fn spoilt(good: &[u8]) -> Vec<(Counter, Vec<u8>)> {
     frames.extend([at::UDP_LENGTH + 1, at::BTH_FLAGS, at::PARTITION].map(|at| (RxMalformed, sealed(at, 4))));
     frames.extend([60, 500, good.len() - 5, good.len() - 1].map(|at| (RxBadIcrc, flip(at, 0x80))));
     frames.extend([
-        (RxForeign, sealed(at::OPCODE, 0xea)),
+        (RxForeign, sealed(at::OPCODE, 0x0a)),
         (RxMalformed, rebuilt(good, |packet, _| packet.body = Body::Probe)),
         (RxNoSuchQp, rebuilt(good, |packet, _| packet.qp.0 += 1024)),
         (RxNoSuchQp, rebuilt(good, |packet, _| packet.qp.0 += 1 << 23)),

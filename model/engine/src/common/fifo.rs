@@ -53,6 +53,10 @@ impl<T> Fifo<T> {
         self.is_valid(now).then(|| &self.items[0].1)
     }
 
+    pub fn head_mut(&mut self, now: Cycle) -> Option<&mut T> {
+        self.is_valid(now).then(|| &mut self.items[0].1)
+    }
+
     pub fn pop(&mut self, now: Cycle) -> Option<T> {
         self.pop_if(now, |_| true)
     }

@@ -1,7 +1,7 @@
 //! Passes doorbells on, and runs one command at a time.
 
 use plait_wire::QpId;
-use plait_wire::host::{Access, Command, Queue, Register, split_doorbell};
+use plait_wire::host::{Command, Queue, Register, split_doorbell};
 
 use super::{CQS, REGIONS, Registers};
 use crate::Cycle;
@@ -18,8 +18,9 @@ pub(crate) enum Step {
     Start,
     Sender,
     Receiver,
-    DrainTransmit,
+    /// Receiving drains first, since it can leave responses to be sent.
     DrainReceive,
+    DrainTransmit,
 }
 
 /// What a cycle does to the other units.
@@ -28,6 +29,8 @@ pub(crate) enum Effect {
     Order(Queue, QpId, Order),
     LoadRegion(u16),
     LoadCq(u16),
+    /// Software has read this many entries of a completion queue.
+    CqRead(u16, u16),
 }
 
 #[derive(Debug)]
@@ -82,6 +85,10 @@ impl Commands {
         let queue = match register {
             Register::SendDoorbell => Queue::Send,
             Register::ReceiveDoorbell => Queue::Receive,
+            Register::CqDoorbell => {
+                let (cq, read) = split_doorbell(word);
+                return (cq.index() < CQS).then_some(Effect::CqRead(cq.0 as u16, read));
+            }
             Register::Command => {
                 self.start(word);
                 return None;
@@ -106,12 +113,12 @@ impl Commands {
 
     fn advance(&mut self, registers: &Registers) -> Option<Effect> {
         let drains = self.command == Command::Reset
-            || (self.command == Command::SetRegion && registers.region().access == Access::default());
+            || (self.command == Command::SetRegion && registers.region().rights.is_empty());
         self.quiet = 0;
         self.step = match self.step {
             Step::Sender => Step::Receiver,
-            Step::Receiver if drains => Step::DrainTransmit,
-            Step::DrainTransmit => Step::DrainReceive,
+            Step::Receiver if drains => Step::DrainReceive,
+            Step::DrainReceive => Step::DrainTransmit,
             _ => Step::Idle,
         };
         self.order(Queue::Receive).filter(|_| self.step == Step::Receiver)

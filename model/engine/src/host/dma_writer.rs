@@ -59,7 +59,7 @@ impl DmaWriter {
         match self.completions.pop(now).or_else(|| self.placements.pop(now)) {
             Some(WriteJob::Word(descriptor, word)) => {
                 self.descriptors.push(now, descriptor);
-                self.shifting.put(now, WriteBeat { data: row_of(&word), last: true });
+                self.shifting.put(now, WriteBeat { data: word, last: true });
             }
             Some(WriteJob::Payload(descriptor, bytes, rows)) => {
                 self.descriptors.push(now, descriptor);

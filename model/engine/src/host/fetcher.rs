@@ -1,13 +1,13 @@
 //! Reads send entries from the host, checks them, and hands them over one at a time.
 
-use plait_wire::host::SendEntry;
+use plait_wire::host::{Action, WorkEntry};
 use plait_wire::{MAX_MESSAGE, QpId, Status};
 
 use super::prefetch::BATCH;
 use super::{DmaReader, Shelves};
 use crate::Cycle;
 use crate::common::{Conveyor, Fifo, Reorder, RowBuffer, STAGES};
-use crate::items::{Cause, Fetch, Request, Shelf};
+use crate::items::{Cause, Fetch, Request, Shelf, tag};
 use crate::ports::Descriptor;
 
 #[derive(Debug)]
@@ -24,7 +24,7 @@ impl Fetcher {
     pub fn new() -> Self {
         Self {
             fetches: Fifo::with_slack(32, STAGES),
-            reader: DmaReader::new(Reorder::new(64, 128), RowBuffer::new(256, BATCH.into())),
+            reader: DmaReader::new(Reorder::new(64, tag::ENTRIES), RowBuffer::new(256, BATCH.into())),
             done: 0,
             checking: Conveyor::new(1),
         }
@@ -35,12 +35,13 @@ impl Fetcher {
     }
 
     /// Starts a read if it can. Returns whether it did.
+    #[inline]
     pub fn request(&mut self, now: Cycle, port: &mut Fifo<Descriptor>) -> bool {
         let Some(fetch) = self.fetches.pop_if(now, |_| self.reader.has_room(now) && port.has_room(now))
         else {
             return false;
         };
-        self.reader.request(now, fetch.address, usize::from(fetch.count) * SendEntry::SIZE, fetch, port);
+        self.reader.request(now, fetch.address, usize::from(fetch.count) * WorkEntry::SIZE, fetch, port);
         true
     }
 
@@ -75,11 +76,13 @@ impl Fetcher {
     }
 }
 
-fn check(bytes: &[u8; SendEntry::SIZE], unreadable: bool) -> Request {
-    let entry = SendEntry::from_bytes(bytes);
+fn check(bytes: &[u8; WorkEntry::SIZE], unreadable: bool) -> Request {
+    let entry = WorkEntry::from_bytes(bytes);
+    let suits =
+        |action: Action| if action.is_atomic() { entry.length == 8 } else { entry.length <= MAX_MESSAGE };
     if unreadable {
         Request { status: Status::LocalDma, ..Request::default() }
-    } else if entry.verb.is_none() || entry.length > MAX_MESSAGE {
+    } else if !entry.action.is_some_and(suits) {
         Request { status: Status::LocalRequest, ..Request::default() }
     } else {
         Request { status: Status::Ok, entry }

@@ -7,10 +7,13 @@ mod counters;
 mod dma_reader;
 mod dma_writer;
 mod fetcher;
+mod lookup;
 mod prefetch;
 mod regions;
 mod registers;
 mod shelves;
+mod splitter;
+mod walker;
 
 pub(crate) use bus::Bus;
 pub(crate) use commands::{Commands, Effect, Step};
@@ -23,6 +26,7 @@ pub(crate) use prefetch::Prefetch;
 pub(crate) use regions::{Region, Regions};
 pub(crate) use registers::{Peer, Registers};
 pub(crate) use shelves::Shelves;
+pub(crate) use walker::Walker;
 
 /// How many regions and completion queues an engine has.
 const REGIONS: usize = 1024;

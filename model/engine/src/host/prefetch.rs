@@ -3,7 +3,7 @@
 //! A QP with work borrows a ring and fills it a batch at a time, ahead of its cursor. When every ring is
 //! lent it makes do with its own place for one entry, so a QP never waits for another.
 
-use plait_transport::Sender;
+use plait_transport::QpSender;
 use plait_wire::QpId;
 
 use super::Shelves;
@@ -33,20 +33,20 @@ impl Prefetch {
     }
 
     /// The request at the sender's cursor, if it is at hand.
-    pub fn current(&self, sender: &Sender, shelves: &Shelves) -> Option<Request> {
+    pub fn current(&self, sender: &QpSender, shelves: &Shelves) -> Option<Request> {
         let entry = sender.cursor().entry;
         (sender.is_running() && entry != self.arrived).then(|| shelves.get(self.qp, self.shelf(entry)))
     }
 
     /// Whether there are entries to fetch, and a place for them.
-    pub fn is_due(&self, sender: &Sender) -> bool {
+    pub fn is_due(&self, sender: &QpSender) -> bool {
         let held = self.requested.wrapping_sub(sender.cursor().entry);
         let most = if self.ring.is_some() { RING_ENTRIES - BATCH } else { 0 };
         sender.is_running() && self.requested != sender.tail() && held <= most
     }
 
     /// Asks for the entries that are due.
-    pub fn fetch(&mut self, sender: &Sender, shelves: &mut Shelves) -> Fetch {
+    pub fn fetch(&mut self, sender: &QpSender, shelves: &mut Shelves) -> Fetch {
         self.ring = self.ring.or_else(|| shelves.lend());
         let most = if self.ring.is_some() { BATCH - self.requested % BATCH } else { 1 };
         let (first, count) = (self.requested, most.min(sender.tail().wrapping_sub(self.requested)));
@@ -59,8 +59,13 @@ impl Prefetch {
         Fetch { qp: self.qp, address: self.host.address_of(entry), count: 1, shelf: None }
     }
 
+    /// The bus address of an entry's segment list.
+    pub fn list_of(&self, entry: u16) -> u64 {
+        self.host.list_of(entry)
+    }
+
     /// Gives the ring back if the sender has no more use for it.
-    pub fn tidy(&mut self, sender: &Sender, shelves: &mut Shelves) {
+    pub fn tidy(&mut self, sender: &QpSender, shelves: &mut Shelves) {
         if !sender.is_running() || [sender.cursor().entry, sender.tail()] == [self.requested; 2] {
             self.release(shelves);
         }

@@ -1,13 +1,15 @@
 //! The region table.
 
-use plait_wire::host::Access;
+use plait_wire::host::{Rights, Segment};
 
 use super::REGIONS;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Region {
     pub key: u32,
-    pub access: Access,
+    pub rights: Rights,
+    pub domain: u16,
+    pub paged: bool,
     pub start: u64,
     pub end: u64,
     pub shift: u64,
@@ -25,10 +27,11 @@ impl Regions {
         self.0[usize::from(index)] = region;
     }
 
-    /// The bus address of a message, if its key and bounds are good and its region is `allowed`.
-    pub fn translate(&self, key: u32, address: u64, length: u32, allowed: fn(Access) -> bool) -> Option<u64> {
-        let region = &self.0[key as usize % REGIONS];
-        let inside = address >= region.start && address.checked_add(length.into())? <= region.end;
-        (inside && region.key == key && allowed(region.access)).then(|| address.wrapping_add(region.shift))
+    /// The region of a segment, if its key, its bounds and the domain are good.
+    pub fn find(&self, segment: &Segment, domain: u16) -> Option<&Region> {
+        let region = &self.0[segment.key as usize % REGIONS];
+        let end = segment.address.checked_add(segment.length.into())?;
+        let inside = segment.address >= region.start && end <= region.end;
+        (inside && region.key == segment.key && region.domain == domain).then_some(region)
     }
 }

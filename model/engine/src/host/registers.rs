@@ -2,9 +2,11 @@
 
 use std::net::Ipv4Addr;
 
-use plait_transport::Settings;
-use plait_wire::host::{Access, ENGINE_ID, INTERFACE_VERSION, Mode, Queue, Register};
-use plait_wire::{Address, Mtu, Psn, QpId, Timestamp};
+use plait_transport::{Policy, Settings, Tuning};
+use plait_wire::host::{
+    ATOMIC_RESULTS, ENGINE_ID, INTERFACE_VERSION, Mode, Queue, Register, Rights, SEGMENTS,
+};
+use plait_wire::{Address, Mtu, Psn, QpId, Timestamp, Vlan};
 
 use super::{CQS, REGIONS, Region};
 use crate::Config;
@@ -20,6 +22,8 @@ pub(crate) struct Peer {
     pub address: Address,
     pub qp: QpId,
     pub epoch: u8,
+    /// RC's source port, less its high bits.
+    pub port: u16,
 }
 
 #[derive(Debug)]
@@ -43,6 +47,12 @@ impl Registers {
             (Register::FeedbackDscp, 48),
             (Register::LineRate, 12_800),
             (Register::ClockStep, TICK),
+            (Register::CnpGap, 12_500),
+            (Register::DcqcnPeriod, 13_750),
+            (Register::DcqcnStep, 5),
+            (Register::Segments, SEGMENTS as u32),
+            (Register::QpAccess, Rights::REMOTE_WRITE.bits()),
+            (Register::QpReadLimit, ATOMIC_RESULTS as u32),
         ] {
             words[word_of(register)] = value;
         }
@@ -86,18 +96,40 @@ impl Registers {
         self.address(Register::MacLo, Register::MacHi, Register::Ip)
     }
 
+    pub fn vlan(&self) -> Option<Vlan> {
+        Vlan::from_word(self.get(Register::Vlan))
+    }
+
+    pub fn tuning(&self) -> Tuning {
+        let [line_rate, period, step] = [Register::LineRate, Register::DcqcnPeriod, Register::DcqcnStep]
+            .map(|register| self.get(register));
+        Tuning { line_rate, period, step }
+    }
+
+    pub fn policy(&self) -> Policy {
+        Policy {
+            rc: self.get(Register::QpMode) != 0,
+            accepts: Rights::from_bits_truncate(self.get(Register::QpAccess)),
+            read_limit: self.get(Register::QpReadLimit) as u8,
+            rnr_code: self.get(Register::QpRnrCode) as u8,
+        }
+    }
+
     pub fn peer(&self) -> Peer {
         Peer {
             address: self.address(Register::QpPeerMacLo, Register::QpPeerMacHi, Register::QpPeerIp),
             qp: QpId(self.get(Register::QpPeerQp)),
             epoch: self.get(Register::QpPeerEpoch) as u8,
+            port: self.get(Register::QpSeed) as u16,
         }
     }
 
     pub fn region(&self) -> Region {
         Region {
             key: self.get(Register::RegionKey),
-            access: Access::from_word(self.get(Register::RegionAccess)),
+            rights: Rights::from_bits_truncate(self.get(Register::RegionAccess)),
+            domain: self.get(Register::RegionDomain) as u16,
+            paged: self.get(Register::RegionPaged) != 0,
             start: self.wide(Register::RegionStartLo, Register::RegionStartHi),
             end: self.wide(Register::RegionEndLo, Register::RegionEndHi),
             shift: self.wide(Register::RegionShiftLo, Register::RegionShiftHi),

@@ -1,71 +1,112 @@
-//! Releases the feedback and the completions of packets whose writes have ended.
-//!
-//! The bitmap has already counted a packet whose write then fails. So each QP's earliest such PSN is
-//! kept here, and nothing from it on is ever acknowledged or completed as good.
+//! Releases the answers and the completions of packets whose writes have ended.
 
-use plait_wire::{Body, Psn, Status};
+use plait_transport::{Answer, Completed, Reply};
+use plait_wire::{Headers, Opcode, Operation, QpId, Ticks};
 
-use crate::Cycle;
-use crate::common::{Conveyor, Fifo, Reorder};
-use crate::items::{Completion, Outgoing, Reply, Sequel};
+use super::holes::Holes;
+use crate::common::{Fifo, Reorder};
+use crate::items::{Cause, Completion, Mishap, Now, Order, Outgoing, Owed, Sequel};
+
+/// The queues that it feeds.
+pub(crate) struct Outlets<'a> {
+    pub feedback: &'a mut Fifo<Outgoing>,
+    pub owed: &'a mut Fifo<(QpId, Option<Owed>)>,
+    pub notices: &'a mut Fifo<(QpId, Cause)>,
+    pub completions: &'a mut Fifo<Completion>,
+}
 
 #[derive(Debug)]
 pub(crate) struct Acknowledger {
-    holes: Vec<Option<Psn>>,
-    /// One sequel at a time.
-    working: Conveyor<Sequel>,
+    holes: Vec<Holes>,
+    /// One sequel at a time; from its second cycle, with how long this NIC has held its packet.
+    working: Option<(Sequel, Option<Ticks>)>,
 }
 
 impl Acknowledger {
     pub fn new(qps: usize) -> Self {
-        Self { holes: vec![None; qps], working: Conveyor::new(2) }
+        Self { holes: vec![Holes::default(); qps], working: None }
     }
 
-    pub fn tick(
-        &mut self,
-        now: Cycle,
-        writes: &mut Reorder<Sequel>,
-        feedback: &mut Fifo<Outgoing>,
-        completions: &mut Fifo<Completion>,
-    ) {
-        if self.working.is_empty() {
-            if feedback.has_room(now)
-                && completions.has_room(now)
-                && let Some((sequel, failed)) = writes.pop(now)
-            {
-                let sequel = self.amend(sequel, failed);
-                self.working.put(now, sequel);
+    #[inline]
+    pub fn tick(&mut self, now: Now, writes: &mut Reorder<Sequel>, outlets: Outlets<'_>) {
+        let Outlets { feedback, owed, notices, completions } = &outlets;
+        let cycle = now.cycle;
+        match &mut self.working {
+            None => {
+                if writes.head(cycle).is_some()
+                    && feedback.has_room(cycle)
+                    && owed.has_room(cycle)
+                    && notices.has_room(cycle)
+                    && completions.has_room(cycle)
+                    && let Some((sequel, failed)) = writes.pop(cycle)
+                {
+                    let mishap = if failed { Some(Mishap::Dma) } else { sequel.mishap };
+                    self.working = Some((Sequel { mishap, ..sequel }, None));
+                }
             }
-        } else if let Some(Sequel { qp, psn, reply, completion, .. }) = self.working.take(now) {
-            if let Some(Reply { stamp, lost, since, feedback: body }) = reply {
-                let body = Body::Feedback(body);
-                feedback.push(now, Outgoing { qp, psn, stamp, link: lost, body, since, status: Status::Ok });
+            Some((sequel, waited @ None)) => {
+                *waited = Some(now.clock.since(sequel.since));
+                self.holes[sequel.qp.index()].note(sequel);
             }
-            if let Some(completion) = completion {
-                completions.push(now, completion);
-            }
-        }
-    }
-
-    fn amend(&mut self, mut sequel: Sequel, failed: bool) -> Sequel {
-        let hole = &mut self.holes[sequel.qp.index()];
-        if sequel.connect {
-            *hole = None;
-        } else if failed && hole.is_none_or(|hole| sequel.psn.is_before(hole)) {
-            *hole = Some(sequel.psn);
-        }
-        if let (Some(hole), Some(Reply { feedback, .. })) = (*hole, &mut sequel.reply) {
-            feedback.received = 0;
-            if hole == sequel.psn {
-                feedback.status = Status::RemoteDma;
-            }
-            if hole.is_before(feedback.cumulative) {
-                feedback.cumulative = hole;
-                if let Some(Completion { completed, .. }) = &mut sequel.completion {
-                    completed.status = Status::LocalDma;
+            Some((sequel, Some(waited))) => {
+                let holes = &mut self.holes[sequel.qp.index()];
+                let has_ended = !holes.owes_completion(sequel);
+                let completed = if has_ended { holes.amend(sequel) } else { holes.fail_receive() };
+                release_completion(now, sequel, completed, outlets.completions);
+                if has_ended {
+                    if sequel.closing {
+                        release(now, sequel, *waited, outlets);
+                    }
+                    self.working = None;
                 }
             }
         }
-        sequel
+    }
+}
+
+fn release_completion(now: Now, sequel: &Sequel, completed: Option<Completed>, queue: &mut Fifo<Completion>) {
+    if let Some(completed) = completed {
+        queue.push(now.cycle, Completion { qp: sequel.qp, cq: sequel.cq, completed });
+    }
+}
+
+fn release(now: Now, sequel: &Sequel, waited: Ticks, outlets: Outlets<'_>) {
+    let (Sequel { qp, rc, psn, stamp, since, mtu, domain, ref ruling, .. }, now) = (*sequel, now.cycle);
+    let (link, feedback) = (ruling.lost, ruling.feedback);
+    let send = |opcode: Option<Opcode>, headers| {
+        Outgoing::new(qp, Headers { opcode: opcode.unwrap_or_default(), ..headers }, since)
+    };
+    let (message, aeth) = (ruling.message, ruling.aeth);
+    let owe =
+        |operation, psn| Some(Owed { rc, operation, psn, stamp, link, since, mtu, domain, message, aeth });
+    let mut answer = Answer { psn, stamp, lost: link, feedback };
+    answer.stamp.hold(waited);
+
+    match ruling.reply {
+        Reply::None if sequel.cancel => outlets.owed.push(now, (qp, None)),
+        Reply::None => {}
+        Reply::Feedback => {
+            let headers = Headers { psn, stamp, link, feedback, ..Headers::default() };
+            outlets.feedback.push(now, send(Opcode::multipath(Operation::Feedback, false), headers));
+        }
+        Reply::Response => outlets.owed.push(now, (qp, owe(response_to(sequel.operation), psn))),
+        Reply::Acknowledge => outlets.owed.push(now, (qp, owe(Operation::Acknowledge, feedback.cumulative))),
+        Reply::Landed => outlets.notices.push(now, (qp, Cause::Landed(answer))),
+        Reply::Ack => outlets.notices.push(now, (qp, Cause::Ack(answer))),
+        Reply::Cnp => outlets.notices.push(now, (qp, Cause::Cnp)),
+    }
+    if ruling.notify {
+        outlets.feedback.push(now, send(Opcode::rc(Operation::Cnp, true, true, false), Headers::default()));
+    }
+    if ruling.fatal {
+        outlets.notices.push(now, (qp, Cause::Order(Order::Flush)));
+    }
+}
+
+fn response_to(request: Operation) -> Operation {
+    match request {
+        Operation::Read => Operation::ReadResponse,
+        Operation::PullProbe => Operation::ProbeResponse,
+        _ => Operation::AtomicResponse,
     }
 }

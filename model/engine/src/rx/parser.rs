@@ -2,55 +2,48 @@
 
 use plait_transport::Answer;
 use plait_wire::host::{Counter, CounterSet};
-use plait_wire::{Address, Body, Ecn, FrameError, MAX_FRAME, Packet, QpId, RoceFrame};
+use plait_wire::{Address, Ecn, FrameError, Headers, MAX_FRAME, Operation, RoceFrame, Timestamp, Vlan};
 
 use crate::common::{Conveyor, Fifo, RowBuffer};
 use crate::host::Registers;
 use crate::items::{Cause, Incoming, Now};
 use crate::ports::{BEAT_BYTES, Beat};
+use crate::tx::Scheduler;
 
 /// From the input register to the verdict.
 const LATENCY: usize = 6;
-/// The first beat of a frame is not stored.
-const MOST_ROWS: usize = MAX_FRAME / BEAT_BYTES - 1;
-
-#[derive(Debug)]
-struct Parsed {
-    packet: Packet,
-    marked: bool,
-    trimmed: bool,
-    payload: Vec<u8>,
-}
+const MOST_ROWS: usize = MAX_FRAME / BEAT_BYTES;
 
 #[derive(Debug)]
 pub(crate) struct Parser {
     pub ingress: RowBuffer,
     qps: usize,
-    beat: Option<Beat>,
+    /// The beat that came in the last cycle, and the NIC's VLAN then.
+    beat: Option<(Beat, Option<Vlan>)>,
     frame: Vec<u8>,
-    /// The NIC's address when the frame began.
-    local: Address,
+    /// The NIC's address and VLAN when the frame began.
+    local: (Address, Option<Vlan>),
     /// A packet, or the reason that the frame is dropped.
-    checking: Conveyor<Result<Parsed, Counter>>,
+    checking: Conveyor<Result<Incoming, Counter>>,
 }
 
 impl Parser {
     pub fn new(qps: usize) -> Self {
         Self {
             // A frame is kept only if there is then still room for the next to be written.
-            ingress: RowBuffer::new(512, 2 * MOST_ROWS),
+            ingress: RowBuffer::new(1024, 2 * MOST_ROWS),
             qps,
             beat: None,
             frame: Vec::new(),
-            local: Address::default(),
+            local: Default::default(),
             checking: Conveyor::new(LATENCY),
         }
     }
 
     pub fn receive(&mut self, now: Now, beat: Option<&Beat>, registers: &Registers) {
-        if let Some(beat) = &self.beat {
+        if let Some((beat, vlan)) = &self.beat {
             if self.frame.is_empty() {
-                self.local = registers.local();
+                self.local = (registers.local(), *vlan);
             }
             if self.frame.len() <= MAX_FRAME {
                 let len = if beat.last { BEAT_BYTES.min(beat.len.into()) } else { BEAT_BYTES };
@@ -61,53 +54,61 @@ impl Parser {
                 self.frame.clear();
             }
         }
-        self.beat = beat.copied();
+        self.beat = beat.map(|&beat| (beat, registers.vlan()));
     }
 
+    #[inline]
     pub fn deliver(
         &mut self,
         now: Now,
-        answers: &mut Fifo<(QpId, Cause)>,
+        scheduler: &mut Scheduler,
         arrivals: &mut Fifo<Incoming>,
         counts: &mut CounterSet,
     ) {
         let Some(result) = self.checking.take(now.cycle) else { return };
         counts.insert(Counter::RxFrames);
-        let Parsed { packet, marked, trimmed, payload } = match result {
-            Ok(parsed) => parsed,
+        let incoming = match result {
+            Ok(incoming) => incoming,
             Err(reason) => return counts.insert(reason),
         };
-        match packet.body {
-            Body::Feedback(feedback) if answers.has_room(now.cycle) => {
-                let answer = Answer { psn: packet.psn, stamp: packet.stamp, lost: packet.link, feedback };
-                answers.push(now.cycle, (packet.qp, Cause::Answer(answer, packet.epoch)));
+        let (qp, Headers { opcode, psn, epoch, stamp, link, feedback, .. }) = (incoming.qp, incoming.headers);
+        let is_feedback = opcode.operation() == Operation::Feedback;
+        if is_feedback && scheduler.answers.has_room(now.cycle) {
+            let answer = Answer { psn, stamp, lost: link, feedback };
+            scheduler.answers.push(now.cycle, (qp, Cause::Answer(answer, epoch)));
+        } else if !is_feedback && arrivals.has_room(now.cycle) && self.ingress.has_room(now.cycle) {
+            if incoming.is_response() {
+                scheduler.queries.push(now.cycle, (qp, Cause::Query { psn, epoch, rc: opcode.is_rc() }));
             }
-            Body::Write(_) | Body::Probe
-                if arrivals.has_room(now.cycle) && self.ingress.has_room(now.cycle) =>
-            {
-                let rows = if payload.is_empty() {
-                    0
-                } else {
-                    (packet.header_len() + payload.len() - 1) / BEAT_BYTES
-                };
-                self.ingress.claim(now.cycle, rows);
-                arrivals
-                    .push(now.cycle, Incoming { packet, marked, trimmed, since: now.clock, payload, rows });
-            }
-            _ => counts.insert(Counter::RxOverruns),
+            self.ingress.claim(now.cycle, incoming.rows);
+            arrivals.push(now.cycle, Incoming { since: now.clock, ..incoming });
+        } else {
+            counts.insert(Counter::RxOverruns);
         }
     }
 
-    fn parse(&self) -> Result<Parsed, Counter> {
-        let parsed = if let Some(packet) = Packet::parse_trimmed(&self.frame, Some(self.local)) {
-            Parsed { packet, marked: true, trimmed: true, payload: Vec::new() }
+    fn parse(&self) -> Result<Incoming, Counter> {
+        let (local, vlan) = self.local;
+        let trimmed = Headers::parse_trimmed(&self.frame, Some(local), vlan);
+        let (mut headers, payload, marked) = if let Some(headers) = trimmed {
+            (headers, [].as_slice(), true)
         } else {
-            let frame = RoceFrame::check(&self.frame, Some(self.local)).map_err(counter_for)?;
-            let (packet, payload) = Packet::parse(&frame).map_err(counter_for)?;
-            let marked = frame.envelope().ecn == Ecn::Congested;
-            Parsed { packet, marked, trimmed: false, payload: payload.to_vec() }
+            let frame = RoceFrame::check_on(&self.frame, Some(local), vlan).map_err(counter_for)?;
+            let (headers, payload) = Headers::parse(&frame).map_err(counter_for)?;
+            (headers, payload, frame.envelope().ecn == Ecn::Congested)
         };
-        if parsed.packet.qp.index() < self.qps { Ok(parsed) } else { Err(Counter::RxNoSuchQp) }
+        if headers.opcode.is_rc() {
+            (headers.qp, headers.epoch) = headers.qp.from_rc_wire().ok_or(Counter::RxNoSuchQp)?;
+        }
+        if headers.opcode.operation().is_atomic() {
+            (headers.offset, headers.length) = (0, 8);
+        }
+        let end = Vlan::len_of(vlan) + headers.opcode.header_len() + payload.len();
+        let rows = if payload.is_empty() { 0 } else { end.div_ceil(BEAT_BYTES) };
+        let (qp, trimmed, since, payload) =
+            (headers.qp, trimmed.is_some(), Timestamp::default(), payload.to_vec());
+        let incoming = Incoming { qp, headers, marked, trimmed, since, payload, rows };
+        if qp.index() < self.qps { Ok(incoming) } else { Err(Counter::RxNoSuchQp) }
     }
 }
 

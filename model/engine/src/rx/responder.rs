@@ -1,20 +1,23 @@
 //! Takes arrivals and the host's orders through the region check and the receiver. Orders go first.
+//! A response waits until the sender has found its request.
 
-use plait_transport::{Arrival, Receiver};
-use plait_wire::host::{Counter, CounterSet, Queue, ReceiveEntry, Register};
-use plait_wire::{Body, Packet, QpId};
+use plait_transport::{Delivery, QpReceiver, Ruling};
+use plait_wire::host::{Counter, CounterSet, Queue, Register, Rights, Segment};
+use plait_wire::{Mtu, Operation, QpId, Write};
 
+use super::{ARRIVALS, Placer};
 use crate::Cycle;
 use crate::common::{Conveyor, Fifo, STAGES, Stages};
 use crate::host::{Regions, Registers, Step};
-use crate::items::{Completion, Incoming, Order, Placement, Reply, Ring, Sequel};
+use crate::items::{Extent, Incoming, Located, Order, Place, Placement, Ring, Sequel};
 
 /// The receiving half of a connected QP.
 #[derive(Clone, Debug)]
 struct Qp {
-    receiver: Receiver,
-    flushed: bool,
+    receiver: QpReceiver,
     epoch: u8,
+    mtu: Mtu,
+    domain: u16,
     ring: Ring,
     cq: u16,
 }
@@ -23,108 +26,154 @@ struct Qp {
 pub(crate) struct Responder {
     pub orders: Fifo<(QpId, Order)>,
     pub arrivals: Fifo<Incoming>,
-    qps: Vec<Option<Qp>>,
+    /// For each arrival that is a response: its request, if the sender has asked for it.
+    pub located: Fifo<Option<Located>>,
+    qps: Vec<Option<Box<Qp>>>,
     stages: Stages,
-    pipeline: Conveyor<(Placement, Option<Counter>)>,
+    pipeline: Conveyor<(Placement, Extent)>,
 }
 
 impl Responder {
     pub fn new(qps: usize) -> Self {
         Self {
             orders: Fifo::new(16),
-            arrivals: Fifo::new(128),
+            arrivals: Fifo::new(ARRIVALS),
+            located: Fifo::new(ARRIVALS),
             qps: vec![None; qps],
             stages: Stages::new(qps),
             pipeline: Conveyor::new(STAGES),
         }
     }
 
+    /// Returns the QP that has connected in this cycle, if one has.
     pub fn tick(
         &mut self,
         now: Cycle,
         step: Step,
         (registers, regions): (&Registers, &Regions),
-        placements: &mut Fifo<Placement>,
+        placer: &mut Placer,
         counts: &mut CounterSet,
-    ) {
-        if let Some((placement, counter)) = self.pipeline.take(now) {
-            placements.push(now, placement);
-            *counts |= counter.map(CounterSet::from).unwrap_or_default();
+    ) -> Option<QpId> {
+        let mut connected = None;
+        if let Some((placement, extent)) = self.pipeline.take(now) {
+            *counts |= placement.sequel.ruling.counter.map(CounterSet::from).unwrap_or_default();
+            connected = placement.sequel.connect.map(|_| placement.sequel.qp);
+            placer.push(now, placement, extent);
         }
-        let may_enter = |qp| step != Step::Wipe && placements.has_room(now) && self.stages.may_enter(now, qp);
+        let may_enter = |qp| step != Step::Wipe && placer.has_room(now) && self.stages.may_enter(now, qp);
+        let is_ready = |incoming: &Incoming| !incoming.is_response() || self.located.is_valid(now);
         if let Some((qp, order)) = self.orders.pop_if(now, |&(qp, _)| may_enter(qp)) {
             self.stages.enter(now, qp);
             let sequel = self.obey(qp, order, registers);
-            if sequel.connect || sequel.completion.is_some() {
-                self.pipeline.put(now, (Placement { sequel, ..Placement::default() }, None));
+            if sequel.connect.is_some() || sequel.cancel || sequel.ruling.completed.is_some() {
+                self.pipeline.put(now, (Placement::of(sequel), Extent::EMPTY));
             }
-        } else if let Some(incoming) =
-            self.arrivals.pop_if(now, |incoming| step != Step::DrainReceive && may_enter(incoming.packet.qp))
+        } else if let Some(incoming) = self
+            .arrivals
+            .pop_if(now, |next| step != Step::DrainReceive && may_enter(next.qp) && is_ready(next))
         {
-            self.stages.enter(now, incoming.packet.qp);
-            let result = self.judge(incoming, regions);
+            self.stages.enter(now, incoming.qp);
+            let located = self.located.pop_if(now, |_| incoming.is_response()).flatten();
+            let result = self.judge(incoming, located, registers, regions);
             self.pipeline.put(now, result);
         }
+        connected
     }
 
     fn obey(&mut self, qp: QpId, order: Order, registers: &Registers) -> Sequel {
-        let (entry, mut sequel) = (&mut self.qps[qp.index()], Sequel { qp, ..Sequel::default() });
+        let entry = &mut self.qps[qp.index()];
+        let mut sequel = Sequel { cq: entry.as_ref().map_or(0, |state| state.cq), ..Sequel::of(qp) };
         match (entry.as_mut(), order) {
             (None, Order::Connect) => {
-                let (first, ring, cq) = registers.queue(Queue::Receive);
-                let (receiver, epoch) =
-                    (Receiver::new(&registers.settings(), first), registers.get(Register::QpEpoch));
-                *entry = Some(Qp { receiver, flushed: false, epoch: epoch as u8, ring, cq });
-                sequel.connect = true;
+                let ((first, ring, cq), settings) = (registers.queue(Queue::Receive), registers.settings());
+                *entry = Some(Box::new(Qp {
+                    receiver: QpReceiver::new(&settings, &registers.policy(), first),
+                    epoch: registers.get(Register::QpEpoch) as u8,
+                    mtu: settings.mtu,
+                    domain: registers.get(Register::QpDomain) as u16,
+                    ring,
+                    cq,
+                }));
+                sequel.connect = Some(first.first_entry());
             }
-            (Some(state), Order::Posted(tail)) => state.receiver.post(tail),
-            (Some(state), Order::Flush) => state.flushed = true,
-            (_, Order::Reset) => *entry = None,
+            (Some(state), Order::Posted(tail)) => sequel.ruling.completed = state.receiver.post(tail),
+            (Some(state), Order::Flush) => sequel.ruling.completed = state.receiver.flush(),
+            (_, Order::Reset) => sequel.cancel = entry.take().is_some(),
             _ => {}
-        }
-        if let Some(Qp { receiver, flushed: true, cq, .. }) = entry {
-            sequel.completion = receiver.flush().map(|completed| Completion { qp, cq: *cq, completed });
         }
         sequel
     }
 
-    fn judge(&mut self, incoming: Incoming, regions: &Regions) -> (Placement, Option<Counter>) {
-        let Incoming {
-            packet: Packet { qp, epoch, psn, stamp, link, body },
-            marked,
-            trimmed,
-            since,
-            payload,
-            rows,
-        } = incoming;
-        let mut placement =
-            Placement { rows, sequel: Sequel { qp, psn, ..Sequel::default() }, ..Placement::default() };
-        let Some(state) =
-            self.qps[qp.index()].as_mut().filter(|state| !state.flushed && state.epoch == epoch)
+    fn judge(
+        &mut self,
+        incoming: Incoming,
+        located: Option<Located>,
+        registers: &Registers,
+        regions: &Regions,
+    ) -> (Placement, Extent) {
+        let Incoming { qp, mut headers, marked, trimmed, since, payload, rows } = incoming;
+        let (rc, operation) = (headers.opcode.is_rc(), headers.opcode.operation());
+        let Some(state) = self.qps[qp.index()]
+            .as_mut()
+            .filter(|state| state.epoch == headers.epoch && state.receiver.hears(rc))
         else {
-            return (placement, Some(Counter::RxStale));
+            let ruling = Ruling { counter: Some(Counter::RxStale), ..Ruling::default() };
+            return (Placement { rows, ..Placement::of(Sequel { ruling, ..Sequel::of(qp) }) }, Extent::EMPTY);
         };
 
-        let write = if let Body::Write(write) = body { Some(write) } else { None };
-        let start = write.and_then(|write| {
-            regions.translate(write.key, write.address, write.length, |access| access.remote_write)
-        });
-        let (resend, permitted) = (stamp.resend, start.is_some());
-        let arrival = Arrival { psn, link, resend, marked, write, payload: payload.len() as u32, permitted };
-        let verdict =
-            if trimmed { state.receiver.receive_trimmed(psn) } else { state.receiver.receive(&arrival) };
-
-        if let Some(write) = write.filter(|_| verdict.place) {
-            placement.address = start.unwrap_or(0).wrapping_add(write.offset.into());
-            placement.payload = payload;
-            placement.entry = write.immediate.map(|immediate| {
-                let entry = ReceiveEntry { length: write.length, immediate: immediate.value };
-                (state.ring.address_of(immediate.entry), entry.to_bytes())
-            });
+        if let Some(located) = located {
+            (headers.offset, headers.address) = (located.offset, located.list);
         }
-        placement.sequel.reply = Some(Reply { stamp, lost: verdict.lost, since, feedback: verdict.feedback });
-        placement.sequel.completion =
-            verdict.completed.map(|completed| Completion { qp, cq: state.cq, completed });
-        (placement, verdict.counter)
+        let region = regions.find(&segment_of(&Write::of(&headers)), state.domain);
+        let ruling = state.receiver.receive(&Delivery {
+            headers: &headers,
+            payload: payload.len() as u32,
+            marked,
+            trimmed,
+            rights: region.map(|region| region.rights).unwrap_or_default(),
+            sighting: located.map(|located| located.sighting),
+            since,
+            cnp_gap: registers.get(Register::CnpGap),
+        });
+        let Qp { mtu, domain, ring, cq, .. } = **state;
+        let (psn, stamp) = (headers.psn, headers.stamp);
+        let sequel = Sequel { rc, operation, psn, stamp, since, mtu, domain, cq, ruling, ..Sequel::of(qp) };
+        let extent =
+            if ruling.accept { extent_of(&sequel, payload.len() as u32, ring) } else { Extent::EMPTY };
+        let entry_address = match operation.is_atomic() {
+            true => ring.record_of(if ruling.replay { 0 } else { ruling.next_record }),
+            false => ring.address_of(ruling.entry),
+        };
+        let compare = if operation.is_response() { headers.original } else { headers.compare };
+        (Placement { payload, rows, entry_address, operand: headers.operand, compare, sequel }, extent)
+    }
+}
+
+fn segment_of(message: &Write) -> Segment {
+    Segment { address: message.address, length: message.length, key: message.key }
+}
+
+/// Where the bytes of an accepted packet go.
+fn extent_of(sequel: &Sequel, payload: u32, ring: Ring) -> Extent {
+    let message = &sequel.ruling.message;
+    let (place, right) = match sequel.operation {
+        Operation::Write => (Place::Segment(segment_of(message)), Rights::REMOTE_WRITE),
+        Operation::Send if payload > 0 => {
+            (Place::List(ring.list_of(sequel.ruling.entry)), Rights::LOCAL_WRITE)
+        }
+        operation if operation.is_atomic() => (Place::Segment(segment_of(message)), Rights::REMOTE_ATOMIC),
+        // A response that is short must end its message, so even an empty one needs the list.
+        operation if operation.is_response() => (Place::List(message.address), Rights::LOCAL_WRITE),
+        _ => return Extent::EMPTY,
+    };
+    let is_word = sequel.operation.is_atomic() || sequel.operation == Operation::AtomicResponse;
+    let exact = sequel.operation.is_response() && payload != sequel.mtu.bytes();
+    Extent {
+        place,
+        offset: message.offset,
+        len: if is_word { 8 } else { payload },
+        exact,
+        right,
+        domain: sequel.domain,
     }
 }

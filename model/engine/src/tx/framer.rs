@@ -2,31 +2,43 @@
 //! is reported to its sender instead.
 
 use plait_wire::host::{Counter, CounterSet, Register};
-use plait_wire::{Body, DATA_OVERHEAD, Ecn, Envelope, LINE_OVERHEAD, Packet, QpId, Status, Timestamp};
+use plait_wire::{LINE_OVERHEAD, QpId, Status, Vlan};
 
-use super::Requester;
+use super::header::Header;
+use super::outlet::Outlet;
+use super::{Gatherer, Requester, overhead};
+use crate::Cycle;
 use crate::common::{Conveyor, Fifo, Pacer};
-use crate::host::{DmaReader, Peer, Registers};
+use crate::host::{Peer, Registers};
 use crate::items::{Cause, Now, Outgoing};
 use crate::ports::{BEAT_BYTES, Beat, row_of};
 
 /// From the choice of a beat to the output queue.
 const LATENCY: usize = 7;
 
+/// How far a frame has come. Each cycle takes one row of its headers or of a piece, and a beat leaves
+/// whenever there is a whole one, or nothing more to take.
+#[derive(Debug, Default)]
+struct Packing {
+    frame: Vec<u8>,
+    /// The bytes of the headers, and whether a payload is yet to be taken.
+    headers: usize,
+    carries: bool,
+    taken: usize,
+    /// The bytes taken of the current piece.
+    of_run: usize,
+    sent: usize,
+}
+
 #[derive(Debug)]
 pub(crate) struct Framer {
     pub feedback: Fifo<Outgoing>,
-    pub out: Fifo<Beat>,
+    pub outlet: Outlet,
     peers: Vec<Peer>,
     shaper: Pacer,
     /// The packet chosen in the last cycle, whose headers are built in this one.
-    chosen: Option<(Packet, Peer, Timestamp, Vec<u8>)>,
-    frame: Vec<u8>,
-    /// The bytes of `frame` that are on their way, and the rows that its end frees.
-    sent: usize,
-    rows: usize,
-    /// The first beat, once the headers are built.
-    sealing_first: Conveyor<Beat>,
+    chosen: Option<(Header, Vec<u8>)>,
+    packing: Packing,
     sealing: Conveyor<Beat>,
 }
 
@@ -34,14 +46,11 @@ impl Framer {
     pub fn new(qps: usize) -> Self {
         Self {
             feedback: Fifo::new(32),
-            out: Fifo::with_slack(32, LATENCY),
+            outlet: Outlet::new(LATENCY),
             peers: vec![Peer::default(); qps],
             shaper: Pacer::new(192),
             chosen: None,
-            frame: Vec::new(),
-            sent: 0,
-            rows: 0,
-            sealing_first: Conveyor::new(LATENCY - 1),
+            packing: Packing::default(),
             sealing: Conveyor::new(LATENCY),
         }
     }
@@ -54,96 +63,94 @@ impl Framer {
         &mut self,
         now: Now,
         registers: &Registers,
-        data: &mut DmaReader<Outgoing>,
+        data: &mut Gatherer,
         requester: &mut Requester,
         counts: &mut CounterSet,
     ) {
-        if let Some(beat) = self.sealing.take(now.cycle).or_else(|| self.sealing_first.take(now.cycle)) {
-            self.out.push(now.cycle, beat);
+        if let Some(beat) = self.sealing.take(now.cycle) {
+            self.outlet.push(now.cycle, beat);
         }
-        if self.chosen.is_some() {
-            self.build(now.clock, registers);
-            let beat = self.next_beat();
-            self.sealing_first.put(now.cycle, beat);
+        if let Some((header, payload)) = self.chosen.take() {
+            let (frame, carries) = (header.build(now.clock, registers, &payload), !payload.is_empty());
+            self.packing = Packing { frame, headers: header.len(), carries, ..Packing::default() };
         }
-        if self.sent >= self.frame.len() {
-            self.choose(now, data, requester, counts);
-        } else if self.out.has_room(now.cycle) {
-            let beat = self.next_beat();
+        if self.packing.sent >= self.packing.frame.len() {
+            self.choose(now.cycle, registers, data, requester, counts);
+        } else if self.outlet.has_room(now.cycle)
+            && let Some(beat) = self.packing.step(now.cycle, data)
+        {
             self.sealing.put(now.cycle, beat);
-            if beat.last {
-                data.rows.free(now.cycle, self.rows);
-            }
         }
         self.shaper.tick(registers.get(Register::LineRate));
     }
 
     fn choose(
         &mut self,
-        now: Now,
-        data: &mut DmaReader<Outgoing>,
+        now: Cycle,
+        registers: &Registers,
+        data: &mut Gatherer,
         requester: &mut Requester,
         counts: &mut CounterSet,
     ) {
-        let now = now.cycle;
-        let may_start = self.shaper.is_open() && self.out.has_room(now);
+        let may_start = self.shaper.is_open() && self.outlet.has_room(now);
         if let Some(feedback) = self.feedback.pop_if(now, |_| may_start) {
-            self.start(&feedback, Vec::new());
-            requester.pacer.charge(DATA_OVERHEAD);
-            counts.insert(Counter::TxFeedback);
+            self.start(feedback, Vec::new(), registers);
+            requester.pacer.charge(overhead(false, registers));
+            counts.insert(if feedback.headers.opcode.is_rc() {
+                Counter::TxCnps
+            } else {
+                Counter::TxFeedback
+            });
         }
 
-        let Some((read, unreadable)) = data.reads.head(now) else { return };
-        let Outgoing { qp, psn, status, .. } = read.item;
-        let (status, faults) =
-            (if unreadable { Status::LocalDma } else { status }, &mut requester.scheduler.faults);
-        if status != Status::Ok && faults.has_room(now) {
-            faults.push(now, (qp, Cause::Fault(psn, status)));
-            counts.insert(Counter::TxFaults);
-            data.rows.free(now, read.bytes.len().div_ceil(BEAT_BYTES));
-            data.reads.pop(now);
-        } else if status == Status::Ok
-            && may_start
-            && self.chosen.is_none()
-            && let Some((read, _)) = data.reads.pop(now)
-        {
-            self.start(&read.item, read.bytes);
+        let Some((packet, &run)) = data.head(now).zip(data.runs.head(now)) else { return };
+        let (is_faulty, faults) = (packet.status != Status::Ok, &mut requester.scheduler.faults);
+        // The pieces of a packet that will not carry them are dropped, the last one with the packet itself.
+        let discards = is_faulty || packet.payload == 0;
+        let may_leave = if is_faulty { faults.has_room(now) } else { may_start && self.chosen.is_none() };
+        if discards && (!run.last || may_leave) {
+            data.runs.pop(now);
+            data.reader.rows.free(now, run.len.div_ceil(BEAT_BYTES));
+        }
+        if may_leave && (run.last || !discards) {
+            let payload = data.pop(now);
+            if is_faulty {
+                faults.push(now, (packet.qp, Cause::Fault(packet.headers.psn, packet.status)));
+                counts.insert(Counter::TxFaults);
+            } else {
+                self.start(packet, payload, registers);
+            }
         }
     }
 
-    fn start(&mut self, outgoing: &Outgoing, payload: Vec<u8>) {
-        let Outgoing { qp, psn, stamp, link, body, since, .. } = *outgoing;
-        let peer = self.peers[qp.index()];
-        let packet = Packet { qp: peer.qp, epoch: peer.epoch, psn, stamp, link, body };
-        self.shaper.charge(packet.frame_len(payload.len()) + LINE_OVERHEAD);
-        self.rows = payload.len().div_ceil(BEAT_BYTES);
-        self.chosen = Some((packet, peer, since, payload));
+    fn start(&mut self, packet: Outgoing, payload: Vec<u8>, registers: &Registers) {
+        let vlan = registers.vlan();
+        self.shaper
+            .charge(packet.headers.opcode.frame_len(payload.len()) + Vlan::len_of(vlan) + LINE_OVERHEAD);
+        self.chosen = Some((Header { packet, peer: self.peers[packet.qp.index()], vlan }, payload));
     }
+}
 
-    fn build(&mut self, clock: Timestamp, registers: &Registers) {
-        let Some((mut packet, peer, since, payload)) = self.chosen.take() else { return };
-        packet.stamp.hold(clock.since(since));
-        let (dscp, ecn) = match packet.body {
-            Body::Feedback(_) => (Register::FeedbackDscp, Ecn::NotCapable),
-            _ => (Register::DataDscp, Ecn::Capable),
-        };
-        let envelope = Envelope {
-            source: registers.local(),
-            destination: peer.address,
-            dscp: registers.get(dscp) as u8,
-            ecn,
-        };
-        (self.frame, self.sent) = (packet.to_frame(&envelope, &payload), 0);
-    }
-
-    fn next_beat(&mut self) -> Beat {
+impl Packing {
+    #[inline]
+    fn step(&mut self, now: Cycle, data: &mut Gatherer) -> Option<Beat> {
+        if self.taken < self.headers {
+            self.taken = self.headers.min(self.taken + BEAT_BYTES);
+        } else if let Some(&run) = data.runs.head(now).filter(|_| self.carries) {
+            let count = BEAT_BYTES.min(run.len - self.of_run);
+            data.reader.rows.free(now, 1);
+            (self.taken, self.of_run) = (self.taken + count, self.of_run + count);
+            if self.of_run == run.len {
+                data.runs.pop(now);
+                (self.of_run, self.carries) = (0, !run.last);
+            }
+        }
+        if self.taken < self.sent + BEAT_BYTES && (self.taken < self.headers || self.carries) {
+            return None;
+        }
         let rest = &self.frame[self.sent..];
         self.sent += BEAT_BYTES;
-        Beat {
-            data: row_of(rest),
-            len: rest.len().min(BEAT_BYTES) as u8,
-            last: rest.len() <= BEAT_BYTES,
-            bad: false,
-        }
+        let (len, last) = (rest.len().min(BEAT_BYTES) as u8, rest.len() <= BEAT_BYTES);
+        Some(Beat { data: row_of(rest), len, last, bad: false })
     }
 }

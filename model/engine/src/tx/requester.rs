@@ -1,48 +1,23 @@
 //! Decides what every QP sends, and when: the sender with its scheduler, its timers and its send entries.
 
-use plait_transport::{Actions, Event, Offer, Sender, Transmit, Urgency};
-use plait_wire::host::{Counter, CounterSet, Queue, Register, Verb};
-use plait_wire::{DATA_OVERHEAD, IMMEDIATE_OVERHEAD, Mtu, QpId, Timestamp};
+use plait_transport::Urgency;
+use plait_wire::host::{Counter, CounterSet};
+use plait_wire::{QpId, Timestamp};
 
 use super::alarms::Alarms;
 use super::scheduler::Scheduler;
-use super::{Framer, Resolver};
+use super::sending::{Outcome, Qp};
+use super::{Replier, Resolver, overhead};
 use crate::common::{Conveyor, Fifo, Pacer, STAGES};
-use crate::host::{Fetcher, Prefetch, Registers, Shelves, Step};
-use crate::items::{Cause, Completion, Fetch, Job, Now, Order, Request};
+use crate::host::{Fetcher, Registers, Shelves, Step};
+use crate::items::{Cause, Completion, Located, Now, Order};
 use crate::{Config, Cycle};
-
-/// The sending half of a connected QP.
-#[derive(Clone, Debug)]
-struct Qp {
-    sender: Sender,
-    prefetch: Prefetch,
-    epoch: u8,
-    cq: u16,
-}
-
-/// What an event does when it leaves the pipeline.
-#[derive(Debug, Default)]
-struct Outcome {
-    qp: QpId,
-    connected: bool,
-    served: Option<Urgency>,
-    turn: Option<Urgency>,
-    /// A fetch had to be put off, so the QP needs another event.
-    retry: bool,
-    deadline: Option<Timestamp>,
-    fetch: Option<Fetch>,
-    /// With its time on the link, in bytes.
-    job: Option<(Job, usize)>,
-    completion: Option<Completion>,
-    counts: CounterSet,
-}
 
 #[derive(Debug)]
 pub(crate) struct Requester {
     pub scheduler: Scheduler,
     pub fetcher: Fetcher,
-    /// Turns are given no faster than the link carries their packets and this NIC's feedback.
+    /// Turns are given no faster than the link carries their packets and this NIC's answers.
     pub pacer: Pacer,
     qps: Vec<Option<Box<Qp>>>,
     slots: usize,
@@ -107,8 +82,8 @@ impl Requester {
         &mut self,
         now: Cycle,
         registers: &Registers,
-        (resolver, framer): (&mut Resolver, &mut Framer),
-        completions: &mut Fifo<Completion>,
+        (resolver, replier): (&mut Resolver, &mut Replier),
+        (completions, located): (&mut Fifo<Completion>, &mut Fifo<Option<Located>>),
         counts: &mut CounterSet,
     ) {
         let Some(outcome) = self.pipeline.take(now) else { return };
@@ -116,7 +91,10 @@ impl Requester {
         self.alarms.set(qp, outcome.deadline);
         if outcome.connected {
             self.alarms.include(qp);
-            framer.connect(qp, registers.peer());
+        }
+        replier.set_rate(qp, outcome.rate);
+        if outcome.is_query {
+            located.push(now, outcome.located);
         }
         if let Some(urgency) = outcome.served {
             self.scheduler.turns.served(qp, urgency);
@@ -129,7 +107,7 @@ impl Requester {
         }
         if let Some((job, bytes)) = outcome.job {
             resolver.jobs.push(now, job);
-            self.pacer.charge(bytes);
+            self.pacer.charge(bytes + overhead(job.rc, registers));
         }
         if let Some(completion) = outcome.completion {
             completions.push(now, completion);
@@ -146,7 +124,8 @@ impl Requester {
         registers: &Registers,
     ) -> Outcome {
         let served = if let Cause::Turn(urgency) = cause { Some(urgency) } else { None };
-        let mut outcome = Outcome { qp, served, ..Outcome::default() };
+        let mut outcome =
+            Outcome { qp, served, is_query: matches!(cause, Cause::Query { .. }), ..Outcome::default() };
         let entry = &mut self.qps[qp.index()];
         match (entry.as_deref_mut(), cause) {
             (Some(state), Cause::Order(Order::Reset)) => {
@@ -160,101 +139,11 @@ impl Requester {
                 *entry = Some(Box::new(Qp::new(qp, self.slots, clock, registers)));
                 outcome.connected = true;
             }
-            (None, _) => outcome.counts.insert_if(matches!(cause, Cause::Answer(..)), Counter::StaleFeedback),
+            (None, Cause::Answer(..) | Cause::Landed(_) | Cause::Ack(_)) => {
+                outcome.counts.insert(Counter::StaleFeedback)
+            }
+            (None, _) => {}
         }
         outcome
-    }
-}
-
-impl Qp {
-    fn new(qp: QpId, slots: usize, clock: Timestamp, registers: &Registers) -> Self {
-        let (first, ring, cq) = registers.queue(Queue::Send);
-        Self {
-            sender: Sender::new(registers.settings(), slots, first, clock),
-            prefetch: Prefetch::new(qp, ring, first.first_entry()),
-            epoch: registers.get(Register::QpEpoch) as u8,
-            cq,
-        }
-    }
-
-    fn process(
-        &mut self,
-        clock: Timestamp,
-        cause: Cause,
-        may_fetch: bool,
-        registers: &Registers,
-        shelves: &mut Shelves,
-        outcome: &mut Outcome,
-    ) {
-        let request = self.prefetch.current(&self.sender, shelves);
-        let offer = request.map(|request| self.offer(&request));
-        let event = match cause {
-            Cause::Order(Order::Posted(tail)) => Event::Posted(tail),
-            Cause::Order(Order::Flush) => Event::Flush,
-            Cause::Order(Order::Cap) => {
-                Event::Cap(registers.get(Register::CapSlot) as u8, registers.get(Register::CapGap) as u16)
-            }
-            Cause::Order(_) => Event::Poll,
-            Cause::Fault(psn, status) => Event::Fault(psn, status),
-            Cause::Fetched(count) => {
-                self.prefetch.arrive(count);
-                Event::Poll
-            }
-            Cause::Answer(answer, epoch) if epoch == self.epoch => Event::Answer(answer),
-            Cause::Answer(..) => {
-                outcome.counts.insert(Counter::StaleFeedback);
-                Event::Poll
-            }
-            Cause::Turn(_) => Event::Turn(offer),
-            Cause::Timer => Event::Timer,
-        };
-        let Actions { transmit, completed, turn, wake, counters } = self.sender.step(clock, &event);
-        outcome.turn = turn;
-        outcome.deadline = wake.map(|ticks| clock + ticks);
-        outcome.completion = completed.map(|completed| Completion { qp: outcome.qp, cq: self.cq, completed });
-        outcome.counts |= counters;
-        if let Some(transmit) = transmit {
-            self.dispatch(transmit, request.zip(offer), outcome);
-        }
-
-        // An event makes one fetch at most, and a resend may need it.
-        if !self.prefetch.is_due(&self.sender) {
-            self.prefetch.tidy(&self.sender, shelves);
-        } else if may_fetch && !transmit.is_some_and(|transmit| transmit.stamp.resend) {
-            outcome.fetch = Some(self.prefetch.fetch(&self.sender, shelves));
-        } else {
-            outcome.retry = true;
-        }
-    }
-
-    fn mtu(&self) -> Mtu {
-        self.sender.settings().mtu
-    }
-
-    fn offer(&self, request: &Request) -> Offer {
-        let rest = request.entry.length - self.sender.cursor().packet * self.mtu().bytes();
-        Offer { payload: rest.min(self.mtu().bytes()), last: rest <= self.mtu().bytes() }
-    }
-
-    /// Makes the job for a packet, given what was at the cursor before it was sent.
-    fn dispatch(&self, transmit: Transmit, at_cursor: Option<(Request, Offer)>, outcome: &mut Outcome) {
-        let (request, offer) = at_cursor.unwrap_or((Request::default(), Offer { payload: 0, last: false }));
-        let mut job = Job { qp: outcome.qp, transmit, mtu: self.mtu(), request: Some(request) };
-        let bytes = match transmit.position {
-            None => 0,
-            // A resend's length is not known yet, and counts as full.
-            Some(position) if transmit.stamp.resend => {
-                if position.entry != self.sender.cursor().entry {
-                    (job.request, outcome.fetch) = (None, Some(self.prefetch.refetch(position.entry)));
-                }
-                self.mtu().bytes() as usize
-            }
-            Some(_) => {
-                let has_immediate = offer.last && request.entry.verb == Some(Verb::WriteImmediate);
-                offer.payload.next_multiple_of(4) as usize
-                    + if has_immediate { IMMEDIATE_OVERHEAD } else { 0 }
-            }
-        };
-        outcome.job = Some((job, bytes + DATA_OVERHEAD));
     }
 }

@@ -7,6 +7,7 @@ use super::turns::Turns;
 use crate::Cycle;
 use crate::common::{Fifo, Stages};
 use crate::items::Cause;
+use crate::rx::ARRIVALS;
 
 /// The fewest cycles from one turn to the next.
 const TURN_SPACING: Cycle = 3;
@@ -17,6 +18,8 @@ pub(crate) struct Scheduler {
     pub orders: Fifo<(QpId, Cause)>,
     pub faults: Fifo<(QpId, Cause)>,
     pub fetched: Fifo<(QpId, Cause)>,
+    pub notices: Fifo<(QpId, Cause)>,
+    pub queries: Fifo<(QpId, Cause)>,
     pub answers: Fifo<(QpId, Cause)>,
     pub(super) turns: Turns,
     pub(super) timers: Fifo<QpId>,
@@ -30,6 +33,8 @@ impl Scheduler {
             orders: Fifo::new(16),
             faults: Fifo::new(8),
             fetched: Fifo::with_slack(8, 1),
+            notices: Fifo::new(8),
+            queries: Fifo::new(ARRIVALS),
             answers: Fifo::new(128),
             turns: Turns::new(qps),
             timers: Fifo::new(4),
@@ -54,6 +59,8 @@ impl Scheduler {
             (&mut self.orders, true),
             (&mut self.faults, true),
             (&mut self.fetched, true),
+            (&mut self.notices, true),
+            (&mut self.queries, true),
             (&mut self.answers, allow_answer),
         ];
         for (source, allowed) in sources {
