@@ -8,6 +8,7 @@ mod isolation;
 mod ordering;
 mod protection;
 mod rc;
+mod referees;
 #[path = "../system/harness.rs"]
 #[expect(dead_code, reason = "these tests have no oracle")]
 mod system;
