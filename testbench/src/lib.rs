@@ -5,7 +5,8 @@
 //! - A [`Rig`] is the hardware: two engines, their memories, DMA, MACs and the network. Its [`Host`]s
 //!   are what a driver runs on. It checks the rules of every port.
 //! - A [`System`] adds both drivers and an oracle, which checks every byte and every completion.
-//! - A [`Scenario`] is a workload for a system, as plain data, and gives an [`Outcome`].
+//! - A [`Scenario`] is a workload for a system, as plain data, and gives an [`Outcome`]. Its messages
+//!   are multipath WRITEs, unless a [`Trial`] gives them another operation or mode.
 //!
 //! A [`Datacentre`] puts any number of such NICs in a network of packet-level hosts.
 //! A [`Port`] plugs one into a QEMU guest or a TAP device.
@@ -42,10 +43,11 @@ pub use datacentre::Datacentre;
 pub use failure::{Failure, Fault};
 pub use host::Transfer;
 pub use options::QpOptions;
-pub use oracle::{End, Message};
+pub use oracle::{End, Message, Op};
+pub use plait_driver::Mode;
 pub use port::{Cable, Port, PortStats};
 pub use rig::{Host, Rig};
-pub use scenario::{Evidence, Outcome, Progress, Scenario, Traffic};
+pub use scenario::{Evidence, Outcome, Progress, Scenario, Traffic, Trial};
 pub use setup::{Engine, Recording, Setup};
 pub use system::System;
 pub use trace::Trace;

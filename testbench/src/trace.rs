@@ -1,9 +1,11 @@
 //! How a run went over time.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use plait_fabric::{History, Sample, Time};
-use plait_wire::{Feedback, Headers, Operation, Psn, SizeClass, Status, Timestamp};
+use plait_wire::{Feedback, Headers, Operation, Psn, QpId, SizeClass, Status, Timestamp};
+
+use crate::Op;
 
 /// [`Topology::parallel_paths`](plait_fabric::Topology::parallel_paths) has the hosts' links first.
 const FIRST_PATH: usize = 2;
@@ -25,7 +27,31 @@ pub(crate) fn carried(paths: usize, link: impl Fn(usize) -> [u64; 2]) -> Vec<u64
     (0..paths).map(|path| link(FIRST_PATH + path).iter().sum()).collect()
 }
 
-/// Makes a [`Trace`] of clocked engines from their frames: each data packet is judged by its feedback.
+/// What has arrived for a QP that gives no feedback on its data.
+#[derive(Debug)]
+struct Arrivals {
+    first_missing: Psn,
+    /// What it has kept of the later packets.
+    early: HashSet<Psn>,
+}
+
+impl Arrivals {
+    /// How far ahead a packet is, if it is new.
+    fn note(&mut self, psn: Psn, is_kept_if_early: bool) -> Option<usize> {
+        if psn.is_before(self.first_missing) || self.early.contains(&psn) {
+            return None;
+        }
+        let ahead = psn.ahead_of(self.first_missing) as usize;
+        self.early.extend((ahead == 0 || is_kept_if_early).then_some(psn));
+        while self.early.remove(&self.first_missing) {
+            self.first_missing = self.first_missing + 1;
+        }
+        Some(ahead)
+    }
+}
+
+/// Makes a [`Trace`] of clocked engines from their frames. The packets of a multipath WRITE or SEND are
+/// judged by their feedback. Other data has none, and is judged by the order in which it arrives.
 #[derive(Debug, Default)]
 pub(crate) struct Tap {
     start: Time,
@@ -34,6 +60,7 @@ pub(crate) struct Tap {
     totals: Sample,
     /// By NIC, the data packets that it has not answered, and their payloads. It answers in order.
     unanswered: [VecDeque<((Psn, Timestamp), u64)>; 2],
+    followed: HashMap<(usize, QpId), Arrivals>,
 }
 
 impl Tap {
@@ -41,13 +68,28 @@ impl Tap {
         Self { start, paths, ..Self::default() }
     }
 
+    /// Judges the data for this QP by its order, from `first_psn` on.
+    pub fn follow(&mut self, nic: usize, qp: QpId, first_psn: Psn) {
+        self.followed.insert((nic, qp), Arrivals { first_missing: first_psn, early: HashSet::new() });
+    }
+
     pub fn observe(&mut self, now: Time, link: impl Fn(usize) -> [u64; 2]) {
         self.trace.history.observe(now - self.start, || Self::sample(&self.totals, self.paths, link));
     }
 
     /// Notes a data packet that has arrived whole.
-    pub fn arrive(&mut self, nic: usize, &Headers { psn, stamp, .. }: &Headers, payload: usize) {
-        self.unanswered[nic].push_back(((psn, stamp.sent), payload as u64));
+    pub fn arrive(&mut self, nic: usize, &Headers { opcode, qp, psn, stamp, .. }: &Headers, payload: usize) {
+        let is_atomic = opcode.operation().is_atomic();
+        let payload = if is_atomic { Op::ATOMIC_LENGTH.into() } else { payload as u64 };
+        let Some(arrivals) = self.followed.get_mut(&(nic, qp)) else {
+            return self.unanswered[nic].push_back(((psn, stamp.sent), payload));
+        };
+        self.totals.arrived_bytes += payload;
+        let is_kept_if_early = !opcode.is_rc() && !is_atomic;
+        if let Some(ahead) = arrivals.note(psn, is_kept_if_early) {
+            self.totals.placed_bytes += if ahead == 0 || is_kept_if_early { payload } else { 0 };
+            self.count_ahead(ahead);
+        }
     }
 
     pub fn depart(&mut self, nic: usize, &Headers { opcode, psn, stamp, feedback, .. }: &Headers) {
@@ -66,7 +108,10 @@ impl Tap {
             return;
         }
         self.totals.placed_bytes += if overflow || status != Status::Ok { 0 } else { payload };
-        let ahead = if psn.is_before(cumulative) { 0 } else { psn.ahead_of(cumulative) as usize };
+        self.count_ahead(if psn.is_before(cumulative) { 0 } else { psn.ahead_of(cumulative) as usize });
+    }
+
+    fn count_ahead(&mut self, ahead: usize) {
         let counts = &mut self.trace.reordering;
         counts.resize(counts.len().max(ahead + 1), 0);
         counts[ahead] += 1;

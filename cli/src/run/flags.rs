@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use plait_fabric::{Faults, Link, Rate, Time};
-use plait_testbench::{Engine, Failure, Message, Scenario, Setup, Traffic};
-use serde::Serialize;
+use plait_testbench::{Engine, Failure, Message, Op, Scenario, Setup, Traffic, Trial};
 
+use super::operation::{Operation, Transport};
 use crate::request::Keys;
 use crate::units::{count, probability, rate, refusal, size, time};
 
@@ -27,9 +26,9 @@ pub struct Flags {
     /// What stands for each NIC; cosim is the RTL and the model in lock step [default: cosim]
     #[arg(long, value_parser = engine())]
     pub engine: Option<Engine>,
-    /// The transport; multipath is the only one
-    #[arg(long, value_parser = mode)]
-    pub mode: Option<&'static str>,
+    /// The transport; rc is standard RoCEv2, on one path for each QP [default: multipath]
+    #[arg(long)]
+    pub mode: Option<Transport>,
     /// The built size; default is the only one
     #[arg(long, value_name = "NAME", value_parser = built_size)]
     pub config: Option<&'static str>,
@@ -37,10 +36,10 @@ pub struct Flags {
     #[arg(long, value_name = "N", value_parser = count::<u64>)]
     pub seed: Option<u64>,
 
-    /// The operation: write or write-imm [default: write]
-    #[arg(long, value_parser = op, help_heading = "Traffic")]
-    pub op: Option<Op>,
-    /// The length of each message, up to 2GiB [default: 1MB]
+    /// What each message does [default: write]
+    #[arg(long, help_heading = "Traffic")]
+    pub op: Option<Operation>,
+    /// The length of each message, up to 2GiB; an atomic has 8 bytes [default: 1MB]
     #[arg(long, value_parser = size::<u32>, help_heading = "Traffic")]
     pub size: Option<u32>,
     /// Messages for each QP; a run is at most 100M messages and 1TB [default: 1]
@@ -49,7 +48,7 @@ pub struct Flags {
     /// Queue pairs, up to 1024 [default: 1]
     #[arg(long, value_name = "N", value_parser = count::<usize>, help_heading = "Traffic")]
     pub qps: Option<usize>,
-    /// Both NICs send
+    /// Both NICs make requests
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true, help_heading = "Traffic")]
     pub bidirectional: Option<bool>,
@@ -113,23 +112,14 @@ pub struct Flags {
     pub json: Option<bool>,
 }
 
-/// What each message does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Op {
-    #[default]
-    Write,
-    WriteImm,
-}
-
 impl Keys for Flags {
     const COMMAND: &str = "run";
     const OPTIONAL_LISTS: &[&str] = &["fail"];
 }
 
 impl Flags {
-    /// The scenario, with defaults for what was not given, if it can be simulated.
-    pub fn scenario(&self) -> Result<Scenario, Failure> {
+    /// The run, with defaults for what was not given, if it can be simulated.
+    pub fn trial(&self) -> Result<Trial, Failure> {
         let defaults = Setup::default();
         let setup = Setup {
             engine: self.engine.unwrap_or(defaults.engine),
@@ -144,13 +134,17 @@ impl Flags {
         options.bitmap = self.bitmap.unwrap_or(options.bitmap);
         options.span = self.span.unwrap_or(options.bitmap);
         options.start_psn = self.start_psn;
-        scenario.check().map(|()| scenario)
+        let trial =
+            Trial::new(scenario, self.op.unwrap_or_default().op(), self.mode.unwrap_or_default().mode());
+        trial.check().map(|()| trial)
     }
 
     fn traffic(&self) -> Traffic {
+        let operation = self.op.unwrap_or_default();
+        let usual_size = if operation.op().is_atomic() { Op::ATOMIC_LENGTH } else { DEFAULT_SIZE };
         let message = Message {
-            length: self.size.unwrap_or(DEFAULT_SIZE),
-            immediate: self.op == Some(Op::WriteImm),
+            length: self.size.unwrap_or(usual_size),
+            immediate: operation.has_immediate(),
             offsets: [self.offset.unwrap_or(0); 2],
         };
         let (qps, bidirectional) = (self.qps.unwrap_or(1), self.bidirectional.unwrap_or(false));
@@ -207,19 +201,6 @@ fn failure(text: &str) -> Result<(usize, Time), String> {
     Ok((count(path)?, time(at)?))
 }
 
-fn op(text: &str) -> Result<Op, String> {
-    let planned = ["send", "send-imm", "read", "fetch-add", "cmp-swap"];
-    Op::from_str(text, false).map_err(|_| refusal(text, &planned, "write or write-imm"))
-}
-
-fn mode(text: &str) -> Result<&'static str, String> {
-    only("multipath", text, &["rc"])
-}
-
 pub fn built_size(text: &str) -> Result<&'static str, String> {
-    only("default", text, &["small", "large"])
-}
-
-fn only(choice: &'static str, text: &str, planned: &[&str]) -> Result<&'static str, String> {
-    if text == choice { Ok(choice) } else { Err(refusal(text, planned, choice)) }
+    if text == "default" { Ok("default") } else { Err(refusal(text, &["small", "large"], "default")) }
 }

@@ -1,6 +1,7 @@
 //! `plait run`: two NICs and parallel paths.
 
 mod flags;
+mod operation;
 mod outputs;
 mod page;
 mod report;
@@ -24,22 +25,23 @@ pub fn main(arguments: Option<&ArgMatches>) -> Result<(), Error> {
     let arguments = arguments.filter(|arguments| arguments.args_present());
     let request = arguments.map_or_else(demonstration, Request::new)?;
     let (flags, refuse) = (&request.flags, |failure| blame(&request, failure));
-    let scenario = flags.scenario().map_err(refuse)?;
+    let trial = flags.trial().map_err(refuse)?;
+    let scenario = &trial.scenario;
     let outputs = Outputs::stage(flags).map_err(|refusal| request.blame(refusal))?;
     scenario.check_recording(&outputs.recording()).map_err(refuse)?;
     if flags.json != Some(true) {
-        console::print(summary::Plan(&scenario))?;
+        console::print(summary::Plan(&trial))?;
     }
 
     let (started, mut meter) = (Instant::now(), Meter::new());
     let mut trace = outputs.page.is_some().then(Trace::default);
-    let outcome = scenario.run_traced(&outputs.recording(), trace.as_mut(), &mut |progress| {
+    let outcome = trial.run_traced(&outputs.recording(), trace.as_mut(), &mut |progress| {
         meter.show(|| status(&scenario.traffic, progress))
     });
     drop(meter);
     let outcome = outcome.map_err(refuse)?;
-    let mut report = Report::new(flags, &scenario, &outcome, started.elapsed(), outputs.publish()?);
-    let html = trace.map(|trace| page::page(&scenario, &report, &trace).html());
+    let mut report = Report::new(flags, scenario, &outcome, started.elapsed(), outputs.publish()?);
+    let html = trace.map(|trace| page::page(&trial, &report, &trace).html());
     let written =
         outputs.page.zip(html).map(|(page, html)| page.write(|file| file.write_all(html.as_bytes())));
     report.files.extend(written.iter().flatten().map(|path| path.display().to_string()));

@@ -1,7 +1,7 @@
 //! A run as a page, for `--report`.
 
 use plait_report::{Figure, Look, Page, Plot, Point, Series, Table, rounded};
-use plait_testbench::{Scenario, Trace};
+use plait_testbench::{Mode, Scenario, Trace, Trial};
 use serde_json::Value;
 
 use super::report::Report;
@@ -9,8 +9,8 @@ use super::summary::Plan;
 use crate::charts::{self, Lane, Timeline, percent, share_axis, time_axis};
 use crate::units::{bytes, counted, grouped, span};
 
-pub fn page(scenario: &Scenario, report: &Report, trace: &Trace) -> Page {
-    let mut page = Page::new("plait run", &Plan(scenario).to_string().replace('\n', ". "));
+pub fn page(trial @ Trial { scenario, op, mode, .. }: &Trial, report: &Report, trace: &Trace) -> Page {
+    let mut page = Page::new("plait run", &Plan(trial).to_string().replace('\n', ". "));
     if let Some(failure) = &report.failure {
         page = page.warning(&format!("The run failed: {failure}"));
     }
@@ -24,7 +24,9 @@ pub fn page(scenario: &Scenario, report: &Report, trace: &Trace) -> Page {
 
     page = timeline.goodput(headlines(page, report), "All QPs together");
     page = timeline.lanes(page, "path", &Vec::from_iter(lanes)).table(&paths(report));
-    page = charts::reordering(page, &trace.reordering, Some(scenario.options.bitmap as usize));
+    // RC and atomics take only the packet that is next in order, as a bitmap of one would.
+    let bitmap = if *mode == Mode::Rc || op.is_atomic() { 1 } else { scenario.options.bitmap };
+    page = charts::reordering(page, &trace.reordering, Some(bitmap as usize));
     page = completions(page, scenario, report, trace);
     let size = bytes(scenario.traffic.messages[0].length.into());
     let why = format!("Every message has {size}, so there is nothing to plot. plait sim mixes sizes.");

@@ -9,7 +9,8 @@ use plait_testbench::{Engine, Failure, Outcome, Scenario};
 use plait_wire::host::Counter;
 use serde::Serialize;
 
-use super::flags::{Flags, Op};
+use super::flags::Flags;
+use super::operation::{Operation, Transport};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -39,10 +40,10 @@ pub struct Report {
 #[derive(Serialize)]
 pub struct Settings {
     pub engine: Engine,
-    mode: &'static str,
+    pub mode: Transport,
     config: &'static str,
     seed: u64,
-    op: Op,
+    pub op: Operation,
     size: u32,
     count: u64,
     qps: usize,
@@ -116,7 +117,7 @@ impl Settings {
         let (message, faults) = (traffic.messages[0], setup.paths[0].faults);
         Self {
             engine: setup.engine,
-            mode: flags.mode.unwrap_or("multipath"),
+            mode: flags.mode.unwrap_or_default(),
             config: flags.config.unwrap_or("default"),
             seed: setup.seed,
             op: flags.op.unwrap_or_default(),

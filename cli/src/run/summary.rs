@@ -3,9 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use plait_fabric::Rate;
-use plait_testbench::{Engine, Scenario};
-use plait_wire::DATA_OVERHEAD;
+use plait_testbench::{Engine, Mode, Scenario, Trial};
+use plait_wire::{DATA_OVERHEAD, LINE_OVERHEAD, Opcode, Operation};
 
+use super::operation::Transport;
 use super::report::{Path, Report};
 use crate::units::{bytes, counted, grouped};
 
@@ -13,18 +14,23 @@ use crate::units::{bytes, counted, grouped};
 const BAR: f64 = 20.0;
 
 /// What is about to run.
-pub struct Plan<'a>(pub &'a Scenario);
+pub struct Plan<'a>(pub &'a Trial);
 
 impl Display for Plan<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Scenario { setup, options, traffic } = self.0;
+        let Trial { scenario: Scenario { setup, options, traffic }, op, mode, .. } = self.0;
         let message = traffic.messages[0];
-        let (writes, size) = (counted(traffic.count, "WRITE"), bytes(message.length.into()));
+        let (requests, size) = (counted(traffic.count, &op.to_string()), bytes(message.length.into()));
         let immediate = if message.immediate { " with immediate" } else { "" };
         let each = if traffic.qps > 1 { "each of " } else { "" };
-        let (qps, paths) = (counted(traffic.qps as u64, "QP"), counted(setup.paths.len() as u64, "path"));
-        let direction = if traffic.bidirectional { "in both directions" } else { "from NIC 0 to NIC 1" };
-        writeln!(f, "{writes}{immediate} of {size} on {each}{qps}, {direction}, over {paths}")?;
+        let qps = counted(traffic.qps as u64, if *mode == Mode::Rc { "RC QP" } else { "QP" });
+        let paths = counted(setup.paths.len() as u64, "path");
+        let direction = match (traffic.bidirectional, op.is_push()) {
+            (true, _) => "in both directions",
+            (false, true) => "from NIC 0 to NIC 1",
+            (false, false) => "by NIC 0 of NIC 1's memory",
+        };
+        writeln!(f, "{requests}{immediate} of {size} on {each}{qps}, {direction}, over {paths}")?;
         let engine = match setup.engine {
             Engine::Cosim => "RTL and cycle model in lock step",
             Engine::Rtl => "RTL",
@@ -56,7 +62,7 @@ impl Display for Report {
 impl Report {
     fn write_figures(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mtu = f64::from(self.settings.mtu);
-        let limit = Rate::LINE.as_gbps() * mtu / (mtu + DATA_OVERHEAD as f64);
+        let limit = Rate::LINE.as_gbps() * mtu / (mtu + overhead(self.settings.mode) as f64);
         let each_way = if self.settings.bidirectional { " each way" } else { "" };
         writeln!(
             f,
@@ -91,6 +97,10 @@ impl Report {
             (None, Engine::Packet) => {
                 writeln!(f, "Verified     each packet was placed once, before its completion")?
             }
+            (None, _) if self.settings.op.op().is_atomic() => writeln!(
+                f,
+                "Verified     each atomic executed once; results, guard bytes and completions are right"
+            )?,
             (None, _) => writeln!(f, "Verified     memory, guard bytes and completions are right")?,
         }
         if self.settings.engine == Engine::Cosim {
@@ -98,6 +108,12 @@ impl Report {
         }
         Ok(())
     }
+}
+
+/// Byte times on the link for a packet in the middle of a message, beyond its payload.
+fn overhead(transport: Transport) -> usize {
+    let middle = Opcode::rc(Operation::Write, false, false, false).filter(|_| transport == Transport::Rc);
+    middle.map_or(DATA_OVERHEAD, |middle| middle.frame_len(0) + LINE_OVERHEAD)
 }
 
 fn row(number: usize, path: &Path, share: f64) -> String {

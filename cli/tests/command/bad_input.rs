@@ -6,9 +6,9 @@ use crate::plait;
 fn bad_value_is_blamed_on_its_flag() {
     let cases = [
         ("--engine", "fpga"),
-        ("--mode", "rc"),
+        ("--mode", "ud"),
         ("--config", "huge"),
-        ("--op", "send"),
+        ("--op", "flush"),
         ("--seed", "-1"),
         ("--size", "2147483649"),
         ("--size", "1TB"),
@@ -55,6 +55,23 @@ fn packet_engine_refuses_what_needs_ports() {
         let ran = plait(&format!("run --engine packet {flag} {value}"));
         ran.assert_refused(flag);
         assert_eq!(ran.out, "", "{flag}");
+    }
+}
+
+#[test]
+fn setting_that_does_not_suit_the_operation_is_refused() {
+    let cases = [
+        ("--op fetch-add --size 4", "--size: a fetch-and-add has 8 bytes, not 4"),
+        ("--op cmp-swap --size 1MB", "--size: a compare-and-swap has 8 bytes"),
+        ("--mode rc --bitmap 8", "--span: an RC QP needs at least 16, not 8"),
+        ("--engine packet --op read", "--op: the packet engine has no READs or atomics; use --engine model"),
+        ("--engine packet --op fetch-add", "--op: the packet engine has no READs or atomics"),
+        ("--engine packet --mode rc", "--mode: the packet engine has no RC"),
+    ];
+    for (flags, words) in cases {
+        let ran = plait(&format!("run {flags}"));
+        ran.assert_refused(words);
+        assert_eq!(ran.out, "", "{flags}");
     }
 }
 

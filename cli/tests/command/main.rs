@@ -3,6 +3,7 @@
 mod bad_input;
 mod decode;
 mod files;
+mod operations;
 mod replay;
 mod reports;
 mod results;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use plait_testbench::{Engine, Evidence, Message, Scenario, Setup, Traffic};
+use plait_testbench::{Engine, Evidence, Message, Mode, Op, Scenario, Setup, Traffic, Trial};
 
 use crate::{Desk, plait};
 
@@ -16,6 +16,11 @@ fn save(setup: Setup) -> (Desk, Evidence) {
         .filter(|name| *name != "case.json")
         .for_each(|name| fs::remove_file(desk.path(name)).unwrap());
     (desk, evidence)
+}
+
+/// The scenario of the fixtures.
+fn small_scenario() -> Scenario {
+    Scenario::new(Setup { engine: Engine::Model, ..Setup::default() }, Traffic::of(1, Message::write(129)))
 }
 
 #[test]
@@ -38,8 +43,32 @@ fn case_that_no_longer_fails_gives_status_0() {
 
 #[test]
 fn case_saved_in_version_1_opens() {
-    let ran = Desk::with("case.json", include_str!("../case-version-1.json")).plait("replay case.json");
+    let desk = Desk::with("case.json", include_str!("../case-version-1.json"));
+    assert_eq!(Trial::load(&desk.path("case.json")).unwrap(), Trial::from(small_scenario()));
+    assert_eq!(Scenario::load(&desk.path("case.json")).unwrap(), small_scenario());
+    let ran = desk.plait("replay case.json");
     assert!(ran.status == Some(0) && ran.out.starts_with("every check passed"), "{ran:#?}");
+}
+
+#[test]
+fn case_saved_in_version_2_opens_with_its_operation_and_mode() {
+    let desk = Desk::with("case.json", include_str!("../case-version-2.json"));
+    assert_eq!(
+        Trial::load(&desk.path("case.json")).unwrap(),
+        Trial::new(small_scenario(), Op::Read, Mode::Rc)
+    );
+    assert!(Scenario::load(&desk.path("case.json")).is_err());
+    let ran = desk.plait("replay case.json");
+    assert!(ran.status == Some(0) && ran.out.starts_with("every check passed"), "{ran:#?}");
+}
+
+#[test]
+fn failing_read_is_replayed_as_a_read() {
+    let (desk, mut trial) = (Desk::new(), Trial::new(small_scenario(), Op::Read, Mode::Rc));
+    trial.scenario.setup.planted_bug = Some(100);
+    assert_eq!(Trial::load(&trial.investigate(desk.0.path()).unwrap().case).unwrap(), trial);
+    let ran = desk.plait("replay case.json");
+    assert!(ran.status == Some(1) && ran.err.contains("NIC 0: a DMA write of 128 bytes"), "{ran:#?}");
 }
 
 #[test]
@@ -48,8 +77,14 @@ fn damaged_case_is_refused_with_its_name() {
     let text = fs::read_to_string(desk.path("case.json")).unwrap();
     let cases = [
         (text[..100].to_owned(), "case.json: EOF while parsing"),
-        (text.replace("\"version\": 1", "\"version\": 2"), "case.json: this program reads version 1, not 2"),
-        (text.replace("\"seed\": 1", "\"seed\": -1"), "expected u64 at line 6"),
+        (
+            text.replace("\"version\": 2", "\"version\": 3"),
+            "case.json: this program reads versions 1 to 2, not 3",
+        ),
+        (text.replace("\"write\"", "\"flush\""), "case.json: unknown variant `flush`"),
+        (text.replace("\"write\"", "\"fetch-add\""), "case.json: size: a fetch-and-add has 8 bytes, not 129"),
+        (text.replace("\"op\": \"write\",", ""), "case.json: missing field `op`"),
+        (text.replace("\"seed\": 1", "\"seed\": -1"), "expected u64 at line 8"),
         (text.replace("\"qps\": 1", "\"qps\": 0"), "case.json: qps: 0 is outside 1 to 1024"),
         (text.replace("\"timeout\": null", "\"timeout\": 0"), "case.json: timeout: 0 ticks is outside"),
         (text.replace("100000000000", "0"), "case.json: path-rate: 0 Gb/s is outside"),

@@ -8,7 +8,7 @@ use plait_engine::ports::Descriptor;
 use rand::Rng;
 
 use crate::Fault;
-use crate::oracle::{Ledger, pattern};
+use crate::oracle::{Ledger, Word, pattern};
 
 const PAGE: u64 = 4096;
 /// The largest block of stored memory.
@@ -21,7 +21,7 @@ pub(crate) enum Content {
     Plain(Vec<u8>),
     /// Payloads to send, as [`pattern`] gives them. Read only.
     Source,
-    /// Room for payloads, which the [`Ledger`] checks. Write only.
+    /// Room for payloads, which the [`Ledger`] checks. Write only, but for the words of atomics.
     Sink,
 }
 
@@ -121,6 +121,7 @@ impl Memory {
         match self.content(descriptor) {
             Some(Content::Plain(_)) => Ok(Transfer::RingRead),
             Some(Content::Source) => Ok(Transfer::PayloadRead),
+            Some(Content::Sink) if self.word(descriptor).is_some() => Ok(Transfer::PayloadRead),
             _ if !self.is_guarded => Ok(Transfer::PayloadRead),
             _ => Err(trespass("read", descriptor)),
         }
@@ -136,7 +137,10 @@ impl Memory {
     }
 
     /// The bytes of a read that has been checked.
-    pub fn read(&mut self, Descriptor { address, len, .. }: Descriptor) -> Vec<u8> {
+    pub fn read(&mut self, descriptor @ Descriptor { address, len, .. }: Descriptor) -> Vec<u8> {
+        if let Some(word) = self.word(descriptor) {
+            return word.to_vec();
+        }
         self.plain(address, len.into()).map_or_else(|| pattern(address, len.into()), |bytes| bytes.to_vec())
     }
 
@@ -156,6 +160,11 @@ impl Memory {
         let Some((_, spared)) = self.doom.take_if(|(kind, _)| counts(*kind)) else { return false };
         self.doom = spared.checked_sub(1).map(|spared| (transfer, spared));
         spared == 0
+    }
+
+    /// The word of an atomic, if the DMA is of exactly that.
+    fn word(&self, Descriptor { address, len, .. }: Descriptor) -> Option<[u8; 8]> {
+        self.ledger.words.get(&address).map(Word::bytes).filter(|bytes| bytes.len() == usize::from(len))
     }
 
     fn content(&self, Descriptor { address, len, .. }: Descriptor) -> Option<&Content> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use rangemap::RangeSet;
 
+use super::Word;
 use crate::Fault;
 use crate::failure::require;
 
@@ -22,11 +23,28 @@ pub(crate) fn pattern(address: u64, len: usize) -> Vec<u8> {
     bytes
 }
 
+/// Where a message's bytes come from.
+#[derive(Clone, Copy, Debug)]
+enum Origin {
+    /// This bus address on the other host.
+    Source(u64),
+    /// The value that an atomic finds.
+    Value(u64),
+}
+
+impl Origin {
+    fn bytes(self, offset: u64, len: usize) -> Vec<u8> {
+        match self {
+            Self::Source(address) => pattern(address + offset, len),
+            Self::Value(value) => value.to_le_bytes()[offset as usize..][..len].to_vec(),
+        }
+    }
+}
+
 #[derive(Debug)]
 struct Expected {
     len: u64,
-    /// The bus address of the bytes on the other host.
-    source: u64,
+    origin: Origin,
     /// Offsets written so far.
     landed: RangeSet<u64>,
     sealed: bool,
@@ -37,12 +55,23 @@ struct Expected {
 pub(crate) struct Ledger {
     /// Payload bytes that have landed, ever.
     pub landed_bytes: u64,
+    /// The words on which the other host's atomics work.
+    pub words: BTreeMap<u64, Word>,
     messages: BTreeMap<u64, Expected>,
 }
 
 impl Ledger {
     pub fn expect(&mut self, address: u64, len: u64, source: u64) {
-        self.messages.insert(address, Expected { len, source, landed: RangeSet::new(), sealed: false });
+        self.expect_from(address, len, Origin::Source(source));
+    }
+
+    /// Expects the result of an atomic.
+    pub fn expect_value(&mut self, address: u64, value: u64) {
+        self.expect_from(address, size_of::<u64>() as u64, Origin::Value(value));
+    }
+
+    fn expect_from(&mut self, address: u64, len: u64, origin: Origin) {
+        self.messages.insert(address, Expected { len, origin, landed: RangeSet::new(), sealed: false });
     }
 
     /// Turns what has not landed of a message into guard bytes.
@@ -67,6 +96,9 @@ impl Ledger {
     }
 
     pub fn land(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
+        if let Some(word) = self.words.get_mut(&address) {
+            return word.land(bytes);
+        }
         let len = bytes.len() as u64;
         let nearest = self.messages.range_mut(..=address).next_back();
         let Some((start, message)) =
@@ -78,7 +110,7 @@ impl Ledger {
         let offset = address - start;
         let range = offset..offset + len;
         require!(!message.landed.overlaps(&range), Memory, "bytes {range:?} of a message were written twice");
-        let posted = pattern(message.source + offset, bytes.len());
+        let posted = message.origin.bytes(offset, bytes.len());
         if posted != bytes {
             let right = posted.iter().zip(bytes).take_while(|(posted, written)| posted == written).count();
             let (at, posted, written) = (offset + right as u64, posted[right], bytes[right]);
@@ -114,6 +146,15 @@ mod tests {
         ledger.land(1000, &pattern(5, 59)).unwrap();
         assert_eq!(ledger.first_missing(1000), Some(59));
         ledger.land(1059, &pattern(64, 1)).unwrap();
+        assert_eq!(ledger.first_missing(1000), None);
+    }
+
+    #[test]
+    fn atomic_result_must_be_the_value_found() {
+        let mut ledger = Ledger::default();
+        ledger.expect_value(1000, 0x0102);
+        assert_eq!(complaint(ledger.land(1000, &[2, 0])), "byte 1 of a message is 0x00, not 0x01");
+        ledger.land(1000, &0x0102u64.to_le_bytes()).unwrap();
         assert_eq!(ledger.first_missing(1000), None);
     }
 

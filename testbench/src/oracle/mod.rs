@@ -1,12 +1,16 @@
 //! What must be true of memory and completions, worked out from what was posted and nothing else.
 
 mod ledger;
+mod op;
 mod stream;
+mod word;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use ledger::{Ledger, pattern};
+pub use op::Op;
 pub(crate) use stream::Stream;
+pub(crate) use word::Word;
 
 /// One end of a connection: a QP on one NIC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +28,7 @@ impl End {
     }
 }
 
-/// A WRITE to post. The system finds memory for it.
+/// A WRITE to post, or the message of a [`Trial`](crate::Trial). The system finds memory for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Message {
@@ -32,7 +36,7 @@ pub struct Message {
     pub length: u32,
     /// It carries an immediate value, which the system chooses.
     pub immediate: bool,
-    /// How far past the start of a page it lies, at the sender and at the receiver.
+    /// How far past the start of a page it lies, at the requester and at its peer.
     pub offsets: [u16; 2],
 }
 

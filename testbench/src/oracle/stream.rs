@@ -2,23 +2,27 @@
 
 use std::collections::VecDeque;
 
-use plait_driver::{Completion, Request};
+use plait_driver::{Completion, Location, Request};
 use plait_wire::Status;
 
-use super::Ledger;
+use super::{Ledger, Op};
 use crate::Fault;
 use crate::failure::require;
 
 #[derive(Clone, Copy, Debug)]
 struct Sent {
     request: Request,
-    /// Where its bytes go on the receiver's bus.
+    /// Where its bytes go on the bus of the host that gets them.
     target: u64,
 }
 
 /// Requests and receives are each identified by their number, counted from zero.
 #[derive(Debug, Default)]
 pub(crate) struct Stream {
+    /// What every request does.
+    pub op: Op,
+    /// The peer's word on which its atomics work, and the bus address of that.
+    pub word: Option<(Location, u64)>,
     /// How each request has completed.
     pub sends: Vec<Status>,
     /// How each receive has completed.
@@ -26,7 +30,7 @@ pub(crate) struct Stream {
     /// Receives posted so far.
     pub receives_posted: u64,
     outstanding: VecDeque<Sent>,
-    /// Requests with an immediate that no receive has reported yet.
+    /// SENDs and requests with an immediate that no receive has reported yet.
     unannounced: VecDeque<Request>,
     /// Requests before this one are known to be in memory, or to have failed.
     confirmed: u64,
@@ -36,6 +40,10 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
+    pub fn of(op: Op) -> Self {
+        Self { op, ..Self::default() }
+    }
+
     /// Requests posted so far.
     pub fn sends_posted(&self) -> u64 {
         (self.sends.len() + self.outstanding.len()) as u64
@@ -43,7 +51,7 @@ impl Stream {
 
     pub fn post(&mut self, request: Request, target: u64) {
         self.outstanding.push_back(Sent { request, target });
-        self.unannounced.extend(request.immediate.and(Some(request)));
+        self.unannounced.extend((self.op == Op::Send || request.immediate.is_some()).then_some(request));
     }
 
     /// Whether every request has completed, and every receive that a successful one is owed.

@@ -1,15 +1,15 @@
 //! A scenario on clocked engines.
 
-use plait_driver::Queue;
+use plait_driver::{Endpoint, Mode, Queue};
 use plait_fabric::Time;
 use plait_wire::Status;
 use plait_wire::host::Counter;
 
 use crate::trace::Tap;
-use crate::{End, Failure, Outcome, Progress, Recording, Rig, Scenario, System, Trace, Traffic};
+use crate::{End, Failure, Op, Outcome, Progress, Recording, Rig, Scenario, System, Trace, Traffic, Trial};
 
 pub(super) fn run(
-    scenario: &Scenario,
+    trial @ Trial { scenario, .. }: &Trial,
     recording: &Recording,
     trace: Option<&mut Trace>,
     progress: &mut dyn FnMut(Progress),
@@ -19,8 +19,8 @@ pub(super) fn run(
         Err(failure @ Failure::Check { .. }) => return Ok(Outcome { failure: Some(failure), ..outcome }),
         built => built?,
     };
-    let result = Run::connect(&rig, scenario).and_then(|mut run| {
-        rig.wire().tap = trace.is_some().then(|| Tap::new(run.now(), scenario.setup.paths.len()));
+    let result = Run::connect(&rig, trial).and_then(|mut run| {
+        rig.wire().tap = trace.is_some().then(|| run.tap(trial)).transpose()?;
         run.measure(&mut outcome, progress)
     });
     if let Some(trace) = trace {
@@ -28,8 +28,10 @@ pub(super) fn run(
     }
     outcome.done.cycles = rig.cycle();
     outcome.wire = rig.wire_stats();
-    outcome.spurious_retransmits =
-        outcome.counter(Counter::RxDuplicates).map(|all| all.saturating_sub(outcome.wire.copies));
+    // The duplicates of an atomic's result are not of data packets.
+    let duplicates =
+        outcome.counter(if trial.op.is_atomic() { Counter::RxReplays } else { Counter::RxDuplicates });
+    outcome.spurious_retransmits = duplicates.map(|all| all.saturating_sub(outcome.wire.copies));
     match result.and(rig.finish()) {
         Err(failure @ Failure::File { .. }) => Err(failure),
         result => Ok(Outcome { failure: result.err(), ..outcome }),
@@ -46,14 +48,26 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn connect(rig: &Rig, Scenario { setup, options, traffic }: &'a Scenario) -> Result<Self, Failure> {
+    fn connect(rig: &Rig, trial: &'a Trial) -> Result<Self, Failure> {
+        let Scenario { setup, options, traffic } = &trial.scenario;
         let mut system = System::new(rig, setup, traffic.qps * options.depth)?;
         let mut senders = Vec::new();
         for _ in 0..traffic.qps {
-            senders.extend(&system.connect(options)?[..traffic.directions()]);
+            senders.extend(&system.connect_for(options, trial.op, trial.mode)?[..traffic.directions()]);
         }
         rig.lay_paths(&setup.paths);
         Ok(Self { system, traffic, succeeded: vec![0; senders.len()], senders, messages: 0 })
+    }
+
+    fn tap(&mut self, &Trial { ref scenario, op, mode }: &Trial) -> Result<Tap, Failure> {
+        let mut tap = Tap::new(self.now(), scenario.setup.paths.len());
+        if mode == Mode::Rc || !op.is_push() {
+            for sender in self.senders.clone() {
+                let receiver = if op == Op::Read { sender } else { sender.peer() };
+                tap.follow(receiver.nic(), self.endpoint(receiver)?.qp, self.endpoint(sender)?.first_psn);
+            }
+        }
+        Ok(tap)
     }
 
     fn measure(&mut self, outcome: &mut Outcome, progress: &mut dyn FnMut(Progress)) -> Result<(), Failure> {
@@ -101,21 +115,33 @@ impl<'a> Run<'a> {
         if stream.has_failed() {
             return Ok(());
         }
-        let (numbers, receives) =
-            (stream.sends_posted()..traffic.count, self.immediates(sender) - stream.receives_posted);
-        let room = self.room(end.peer(), Queue::Receive)?;
-        self.system.post_receives(end.peer(), room.min(receives as usize))?;
-        let batch = numbers.take(self.room(end, Queue::Send)?).map(|number| traffic.message(sender, number));
+        let numbers = stream.sends_posted()..traffic.count;
+        let room = self.prepare_peer(sender)?.min(self.room(end, Queue::Send)?);
+        let batch = numbers.take(room).map(|number| traffic.message(sender, number));
         self.system.post(end, &batch.collect::<Vec<_>>())
     }
 
-    fn immediates(&self, sender: usize) -> u64 {
-        self.traffic.sum(sender, self.traffic.count, |message| message.immediate.into())
+    /// Posts receives for the immediates of WRITEs, ahead of those. Returns how many requests the peer
+    /// has room for: a SEND's receive is posted with it.
+    fn prepare_peer(&mut self, sender: usize) -> Result<usize, Failure> {
+        let end = self.senders[sender];
+        let (room, stream) = (self.room(end.peer(), Queue::Receive)?, self.system.stream(end));
+        if stream.op == Op::Send {
+            return Ok(room);
+        }
+        let immediates = self.traffic.sum(sender, self.traffic.count, |message| message.immediate.into());
+        let wanted = (immediates - stream.receives_posted) as usize;
+        self.system.post_receives(end.peer(), room.min(wanted)).map(|()| usize::MAX)
     }
 
     fn room(&mut self, end: End, queue: Queue) -> Result<usize, Failure> {
         let qp = self.system.qp(end);
         Ok(self.system.driver(end.nic()).room(qp, queue)?)
+    }
+
+    fn endpoint(&mut self, end: End) -> Result<Endpoint, Failure> {
+        let qp = self.system.qp(end);
+        Ok(self.system.driver(end.nic()).endpoint(qp)?)
     }
 
     fn now(&self) -> Time {

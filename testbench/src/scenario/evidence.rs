@@ -5,21 +5,46 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use serde::de::IgnoredAny;
+use plait_driver::Mode;
 use serde::{Deserialize, Serialize};
 
-use crate::{Engine, Failure, Outcome, Recording, Scenario};
+use crate::{Engine, Failure, Op, Outcome, Recording, Scenario, Trial};
 
 /// The version of the format of saved cases.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// No case that can be run is longer.
 const LONGEST_FILE: u64 = 1 << 25;
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a saved case, which has a version and a scenario")]
-struct Case<S> {
+#[derive(Deserialize)]
+#[serde(expecting = "a saved case, which has a version and a scenario")]
+struct Heading {
     version: u32,
-    scenario: S,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Case {
+    version: u32,
+    op: Op,
+    #[serde(with = "SavedMode")]
+    mode: Mode,
+    scenario: Scenario,
+}
+
+/// Version 1 had only multipath WRITEs.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CaseOfVersion1 {
+    #[serde(rename = "version")]
+    _version: u32,
+    scenario: Scenario,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Mode", rename_all = "lowercase")]
+enum SavedMode {
+    Multipath,
+    Rc,
 }
 
 /// A scenario that was saved and run with everything recorded.
@@ -56,19 +81,34 @@ impl fmt::Display for Evidence {
 impl Scenario {
     /// Saves it as `case.json` in `folder`, and runs it with waveforms and a pcap there.
     pub fn investigate(&self, folder: &Path) -> Result<Evidence, Failure> {
-        let case = folder.join("case.json");
-        self.save(folder, &case).map_err(|cause| Failure::file(&case, cause))?;
-        Self::replay(&case)
+        Trial::from(self.clone()).investigate(folder)
     }
 
-    /// Runs a saved case, with waveforms and a pcap beside it.
+    /// Runs a saved case of any operation and mode, with waveforms and a pcap beside it.
     pub fn replay(case: &Path) -> Result<Evidence, Failure> {
-        let scenario = Self::load(case)?;
+        let trial = Trial::load(case)?;
         let case = std::path::absolute(case).map_err(|cause| Failure::file(case, cause))?;
-        let folder = case.parent().filter(|_| scenario.setup.engine != Engine::Packet);
+        let folder = case.parent().filter(|_| trial.scenario.setup.engine != Engine::Packet);
         let pcap = folder.map(|folder| folder.join("frames.pcap"));
         let recording = Recording { waveforms: folder.map(Path::to_owned), pcap };
-        Ok(Evidence { outcome: scenario.run_recorded(&recording, &mut |_| {})?, case, recording })
+        Ok(Evidence { outcome: trial.run_traced(&recording, None, &mut |_| {})?, case, recording })
+    }
+
+    /// Reads a saved case of multipath WRITEs. [`Trial::load`] reads any.
+    pub fn load(path: &Path) -> Result<Self, Failure> {
+        match Trial::load(path)? {
+            Trial { scenario, op: Op::Write, mode: Mode::Multipath } => Ok(scenario),
+            _ => Err(Failure::file(path, "its messages are not multipath WRITEs; load it as a trial")),
+        }
+    }
+}
+
+impl Trial {
+    /// Saves it as `case.json` in `folder`, and runs it with waveforms and a pcap there.
+    pub fn investigate(&self, folder: &Path) -> Result<Evidence, Failure> {
+        let case = folder.join("case.json");
+        self.save(folder, &case).map_err(|cause| Failure::file(&case, cause))?;
+        Scenario::replay(&case)
     }
 
     /// Reads a saved case.
@@ -77,17 +117,25 @@ impl Scenario {
         let text = text.trim_start_matches('\u{feff}');
         let refuse = |cause| Failure::file(path, cause);
         // The version comes first, since a later one explains any field that is unknown.
-        let Case::<IgnoredAny> { version, .. } = serde_json::from_str(text).map_err(refuse)?;
-        if version != VERSION {
-            return Err(Failure::file(path, format!("this program reads version {VERSION}, not {version}")));
-        }
-        let Case::<Self> { scenario, .. } = serde_json::from_str(text).map_err(refuse)?;
-        scenario.check().map(|()| scenario).map_err(|cause| Failure::file(path, cause))
+        let Heading { version } = serde_json::from_str(text).map_err(refuse)?;
+        let trial = match version {
+            1 => serde_json::from_str(text).map(|CaseOfVersion1 { scenario, .. }| scenario.into()),
+            VERSION => {
+                serde_json::from_str(text).map(|Case { op, mode, scenario, .. }| Self { scenario, op, mode })
+            }
+            _ => {
+                let reason = format!("this program reads versions 1 to {VERSION}, not {version}");
+                return Err(Failure::file(path, reason));
+            }
+        };
+        let trial = trial.map_err(refuse)?;
+        trial.check().map(|()| trial).map_err(|cause| Failure::file(path, cause))
     }
 
-    fn save(&self, folder: &Path, case: &Path) -> io::Result<()> {
+    fn save(&self, folder: &Path, path: &Path) -> io::Result<()> {
+        let Self { scenario, op, mode } = self.clone();
         fs::create_dir_all(folder)?;
-        fs::write(case, serde_json::to_string_pretty(&Case { version: VERSION, scenario: self })? + "\n")
+        fs::write(path, serde_json::to_string_pretty(&Case { version: VERSION, op, mode, scenario })? + "\n")
     }
 }
 

@@ -3,19 +3,22 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use plait_driver::Mode;
 use plait_engine::Config;
 use plait_fabric::{Link, Time};
 use plait_transport::RNR_FOREVER;
 use plait_wire::host::Register;
 use plait_wire::{MAX_MESSAGE, Psn};
 
-use crate::{Engine, Failure, Recording, Scenario, Setup};
+use crate::{Engine, Failure, Message, Op, Recording, Scenario, Setup, Trial};
 
 /// The entries of a completion queue, which the queues of all QPs share.
 pub(super) const QUEUE_ENTRIES: usize = 1 << 16;
 /// More requests than this are never in flight.
 pub(super) const USEFUL_DEPTH: usize = 4096;
 
+/// The packets of a READ that an RC QP asks for at once. Its span must hold them.
+const RC_READ_PIECE: u32 = 16;
 const MOST_PATHS: usize = 64;
 const RATES_GBPS: RangeInclusive<f64> = 0.1..=1600.0;
 const LONGEST_DELAY_US: f64 = 500.0;
@@ -58,6 +61,37 @@ impl Setup {
         Self::check_path_count(self.paths.len())?;
         self.paths.iter().try_for_each(check_path)?;
         within("stall", self.stall, 0.0..=1.0, "")
+    }
+}
+
+impl Trial {
+    /// Refuses the first setting that is out of range or does not go with the others, by name.
+    pub fn check(&self) -> Result<(), Failure> {
+        let Self { scenario: Scenario { setup, options, traffic }, op, mode } = self;
+        self.scenario.check()?;
+        traffic.messages.iter().try_for_each(|message| check_message(*op, message))?;
+        let lacking = |name, what| {
+            Err(Failure::invalid(name, format!("the packet engine has no {what}; use --engine model")))
+        };
+        match (setup.engine, op, mode) {
+            (Engine::Packet, _, Mode::Rc) => lacking("mode", "RC"),
+            (Engine::Packet, ..) if !op.is_push() => lacking("op", "READs or atomics"),
+            (.., Mode::Rc) if options.span < RC_READ_PIECE => {
+                let reason = format!("an RC QP needs at least {RC_READ_PIECE}, not {}", options.span);
+                Err(Failure::invalid("span", reason))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn check_message(op: Op, &Message { length, immediate, .. }: &Message) -> Result<(), Failure> {
+    if op.is_atomic() && length != Op::ATOMIC_LENGTH {
+        Err(Failure::invalid("size", format!("a {op} has {} bytes, not {length}", Op::ATOMIC_LENGTH)))
+    } else if immediate && !op.is_push() {
+        Err(Failure::invalid("op", format!("a {op} has no immediate")))
+    } else {
+        Ok(())
     }
 }
 

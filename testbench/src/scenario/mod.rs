@@ -5,13 +5,15 @@ mod evidence;
 mod limits;
 mod outcome;
 mod packets;
+mod trial;
 
 use serde::{Deserialize, Serialize};
 
 pub use evidence::Evidence;
 pub use outcome::{Outcome, Progress};
+pub use trial::Trial;
 
-use crate::{Engine, Failure, Message, QpOptions, Recording, Setup, Trace};
+use crate::{Failure, Message, QpOptions, Recording, Setup, Trace};
 
 /// What the hosts send. Everything is posted as early as the queues allow.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,11 +108,6 @@ impl Scenario {
         trace: Option<&mut Trace>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Outcome, Failure> {
-        self.check()?;
-        self.check_recording(recording)?;
-        match self.setup.engine {
-            Engine::Packet => packets::run(self, trace, progress),
-            _ => cycles::run(self, recording, trace, progress),
-        }
+        Trial::from(self.clone()).run_traced(recording, trace, progress)
     }
 }

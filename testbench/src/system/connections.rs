@@ -1,30 +1,35 @@
 //! Making and breaking connections.
 
-use plait_driver::{QpConfig, Settings};
+use plait_driver::{Mode, QpConfig, QpProfile, Settings};
 use plait_wire::Psn;
 
 use super::System;
 use super::station::Station;
 use crate::oracle::Stream;
-use crate::{End, Failure, QpOptions};
+use crate::{End, Failure, Op, QpOptions};
 
 impl System {
     /// Makes a QP on each NIC and connects them. Returns NIC 0's end first.
     pub fn connect(&mut self, options: &QpOptions) -> Result<[End; 2], Failure> {
+        self.connect_for(options, Op::Write, Mode::Multipath)
+    }
+
+    /// The same in either mode, for messages that all do `op`.
+    pub(crate) fn connect_for(
+        &mut self,
+        options: &QpOptions,
+        op: Op,
+        mode: Mode,
+    ) -> Result<[End; 2], Failure> {
         let ends = [0, 1].map(|nic| End(self.qps.len() + nic));
         let drawn = options.draw(&self.paths, &mut self.connection_rng)?;
         for (end, (_, first_psn)) in ends.into_iter().zip(drawn) {
             let Station { driver, cqs: [send_cq, receive_cq], .. } = &mut self.stations[end.nic()];
             let (send_cq, receive_cq, depth) = (*send_cq, *receive_cq, options.depth);
-            let qp = driver.create_qp(QpConfig {
-                send_cq,
-                receive_cq,
-                send_depth: depth,
-                receive_depth: depth,
-                first_psn,
-            })?;
+            let config = QpConfig { send_cq, receive_cq, send_depth: depth, receive_depth: depth, first_psn };
+            let qp = driver.create_qp_with(config, QpProfile::of(mode))?;
             self.qps.push(qp);
-            self.streams.push(Stream::default());
+            self.streams.push(Stream::of(op));
             self.ends.insert(qp, end);
         }
         self.join(ends, drawn).map(|()| ends)

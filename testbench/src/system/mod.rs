@@ -3,6 +3,7 @@
 mod connections;
 mod running;
 mod station;
+mod verbs;
 
 use std::collections::HashMap;
 
@@ -16,7 +17,7 @@ use self::running::Watchdog;
 use self::station::Station;
 pub(crate) use self::station::{AMPLE, Arena, register};
 use crate::oracle::Stream;
-use crate::{End, Failure, Host, Message, Rig, Setup};
+use crate::{End, Failure, Host, Message, Op, Rig, Setup};
 
 /// A [`Rig`] with a driver on each NIC. Every byte that lands and every completion is checked against
 /// what was posted, in the cycle in which it reaches memory.
@@ -72,8 +73,15 @@ impl System {
 
     /// Posts messages with one doorbell.
     pub fn post(&mut self, from: End, messages: &[Message]) -> Result<(), Failure> {
-        let requests: Vec<_> = messages.iter().map(|message| self.prepare(from, message, None)).collect();
-        Ok(self.stations[from.nic()].driver.post_all(self.qps[from.0], &requests)?)
+        match self.streams[from.0].op {
+            Op::Write => {
+                let requests = self.prepare_all(from, messages);
+                Ok(self.stations[from.nic()].driver.post_all(self.qps[from.0], &requests)?)
+            }
+            Op::Send => self.post_sends(from, messages),
+            Op::Read => self.post_reads(from, messages),
+            Op::FetchAdd | Op::CompareSwap => self.post_atomics(from, messages),
+        }
     }
 
     /// Posts a message that `spoil` makes illegal. Not one byte of it may be written.
@@ -121,17 +129,24 @@ impl System {
         &self.streams[from.0]
     }
 
+    fn prepare_all(&mut self, from: End, messages: &[Message]) -> Vec<Request> {
+        messages.iter().map(|message| self.prepare(from, message, None)).collect()
+    }
+
     /// Finds memory for a message, and tells the oracle of it.
     fn prepare(&mut self, from: End, message: &Message, spoil: Option<&dyn Fn(&mut Request)>) -> Request {
         let Message { length, immediate, offsets } = *message;
-        let (local, source) = self.stations[from.nic()].source.take(length, offsets[0]);
-        let (remote, target) = self.stations[from.peer().nic()].sink.take(length, offsets[1]);
         let stream = &mut self.streams[from.0];
+        let to = stream.op.destination(from);
+        let offset = |end| offsets[usize::from(end != from)];
+        let (start, source) = self.stations[to.peer().nic()].source.take(length, offset(to.peer()));
+        let (finish, target) = self.stations[to.nic()].sink.take(length, offset(to));
+        let (local, remote) = if to == from { (finish, start) } else { (start, finish) };
         let immediate = immediate.then(|| self.rng.random());
         let mut request = Request { id: stream.sends_posted(), local, remote, length, immediate };
         match spoil {
             Some(spoil) => spoil(&mut request),
-            None => self.rig.memory(from.peer().nic()).ledger.expect(target, length.into(), source),
+            None => self.rig.memory(to.nic()).ledger.expect(target, length.into(), source),
         }
         stream.post(request, target);
         request

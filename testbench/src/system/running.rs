@@ -1,6 +1,7 @@
 //! Letting time pass, while polling for completions and watching for a hang.
 
 use plait_driver::{Completion, Queue, Settings};
+use plait_wire::Status;
 
 use super::System;
 use crate::oracle::Stream;
@@ -117,13 +118,24 @@ impl System {
         let unknown = || Fault::Completion(format!("{qp} is no end of a connection"));
         let end = *self.ends.get(&completion.qp).ok_or_else(unknown)?;
         let sender = if completion.queue == Queue::Send { end } else { end.peer() };
-        let (stream, ledger) =
-            (&mut self.streams[sender.0], &mut self.rig.memory(sender.peer().nic()).ledger);
-        let checked = match completion.queue {
+        let checked =
+            self.check_message(sender, completion).and_then(|()| self.check_word(sender, completion));
+        checked.map(|()| sender).map_err(|fault| Fault::Completion(format!("{qp}: {fault}")))
+    }
+
+    fn check_message(&mut self, sender: End, completion: &Completion) -> Result<(), Fault> {
+        let stream = &mut self.streams[sender.0];
+        let ledger = &mut self.rig.memory(stream.op.destination(sender).nic()).ledger;
+        match completion.queue {
             Queue::Send => stream.check_send(completion, ledger),
             Queue::Receive => stream.check_receive(completion, ledger),
-        };
-        checked.map(|()| sender).map_err(|fault| Fault::Completion(format!("{qp}: {fault}")))
+        }
+    }
+
+    fn check_word(&self, sender: End, completion: &Completion) -> Result<(), Fault> {
+        let word = self.streams[sender.0].word.filter(|_| completion.status == Status::Ok);
+        let ledger = &self.rig.memory(sender.peer().nic()).ledger;
+        word.map_or(Ok(()), |(_, address)| ledger.words[&address].confirm(completion.id))
     }
 
     fn stuck(&self, reason: String) -> Failure {

@@ -1,6 +1,6 @@
 //! The software on one host: its driver, its completion queues and its registered memory.
 
-use plait_driver::{Access, Bus, Completion, Cq, DmaMemory, Driver, Location, Memory, Region};
+use plait_driver::{Bus, Completion, Cq, DmaMemory, Domain, Driver, Location, Memory, Region, Rights};
 use rand::Rng;
 
 use crate::host::{Content, awkward_page};
@@ -75,13 +75,14 @@ pub(crate) fn register(
     len: u64,
     rng: &mut impl Rng,
 ) -> Result<[Arena; 2], Failure> {
-    let mut arena = |content, access| -> Result<Arena, Failure> {
+    let mut arena = |content, rights| -> Result<Arena, Failure> {
         let bus_address = map(content);
-        let region = driver.register(Memory { start: awkward_page(rng), bus_address, len }, access)?;
+        let memory = Memory { start: awkward_page(rng), bus_address, len };
+        let region = driver.register_in(Domain::default(), memory, rights)?;
         Ok(Arena { region, bus_address, used: 0 })
     };
     Ok([
-        arena(Content::Source, Access { local_read: true, remote_write: false })?,
-        arena(Content::Sink, Access { local_read: false, remote_write: true })?,
+        arena(Content::Source, Rights::LOCAL_READ | Rights::REMOTE_READ)?,
+        arena(Content::Sink, Rights::LOCAL_WRITE | Rights::REMOTE_WRITE | Rights::REMOTE_ATOMIC)?,
     ])
 }

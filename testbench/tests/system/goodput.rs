@@ -2,7 +2,8 @@
 //!
 //! The median of 20 seeds must reach each row's target, and the packet engine must be within 3%. But for
 //! the rows marked `MedianOnly`, no seed may be more than 8% below the target or overflow the bitmap.
-//! The usual tests run one seed on the RTL, and 20 on the packet engine.
+//! The usual tests run one seed on the RTL, and 20 on the packet engine. That has no READs and no RC, so in
+//! those rows the one seed must reach the target.
 //! The whole table is printed by
 //! `cargo test --release -p plait-testbench --test system -- --ignored --nocapture goodput`.
 
@@ -10,7 +11,7 @@ use std::thread;
 
 use plait_driver::Counter;
 use plait_fabric::{Link, Rate, Time};
-use plait_testbench::{Engine, Message, Outcome, Scenario, Setup, Traffic};
+use plait_testbench::{Engine, Message, Mode, Op, Outcome, Scenario, Setup, Traffic, Trial};
 
 use crate::harness::engine;
 
@@ -21,6 +22,8 @@ const PACKET_ENGINE_TOLERANCE: f64 = 0.03;
 struct Row {
     /// As `plait run --size 32MB` takes them.
     flags: &'static str,
+    /// Where it is not multipath WRITEs.
+    work: Option<(Op, Mode)>,
     target: f64,
     also: Option<Also>,
     change: fn(&mut Scenario),
@@ -68,8 +71,16 @@ impl Also {
 }
 
 macro_rules! table {
-    ($($name:ident: $flags:literal, $target:literal, $also:expr, $change:expr;)*) => {
-        const ROWS: &[Row] = &[$(Row { flags: $flags, target: $target, also: $also, change: $change }),*];
+    ($(
+        $name:ident $(($op:ident, $mode:ident))?: $flags:literal, $target:literal, $also:expr, $change:expr;
+    )*) => {
+        const ROWS: &[Row] = &[$(Row {
+            flags: $flags,
+            work: [$(Some((Op::$op, Mode::$mode)),)? None][0],
+            target: $target,
+            also: $also,
+            change: $change,
+        }),*];
 
         $(#[test]
         fn $name() {
@@ -109,6 +120,26 @@ table! {
         (s.options.mtu, s.options.bitmap) = (1024, 64);
         rates(s, [40, 40, 40, 10]);
     };
+    sends(Send, Multipath): "--op send --size 1MB --count 32", 94.0, Some(NoRetransmit), split;
+    reads(Read, Multipath): "--op read --size 1MB --count 32", 94.0, Some(NoRetransmit), split;
+    sends_with_loss_and_a_long_path(Send, Multipath):
+        "--op send --size 1MB --count 32 --loss 0.01 --path-delay 2us,2us,2us,12us", 90.0, None, split_lossy;
+    reads_with_loss_and_a_long_path(Read, Multipath):
+        "--op read --size 1MB --count 32 --loss 0.01 --path-delay 2us,2us,2us,12us", 90.0, None, split_lossy;
+    rc_writes(Write, Rc): "--mode rc --size 1MB --count 32", 95.0, Some(NoRetransmit), split;
+    rc_sends(Send, Rc): "--mode rc --op send --size 1MB --count 32", 95.0, Some(NoRetransmit), split;
+}
+
+/// Makes it 32 messages of 1 MB.
+fn split(scenario: &mut Scenario) {
+    *scenario = Scenario::new(scenario.setup.clone(), Traffic::of(32, Message::write(1_000_000)));
+}
+
+/// The same, with 1% loss and one long path.
+fn split_lossy(scenario: &mut Scenario) {
+    split(scenario);
+    lose(scenario, 0.01);
+    scenario.setup.paths[3].delay = Time::from_us(12);
 }
 
 fn lose(scenario: &mut Scenario, loss: f64) {
@@ -135,12 +166,17 @@ struct Figures {
 }
 
 impl Row {
+    fn has_packet_engine(&self) -> bool {
+        self.work.is_none_or(|(op, mode)| op.is_push() && mode == Mode::Multipath)
+    }
+
     /// The goodput and the second figure of one run, which must pass every check.
     fn run(&self, engine: Engine, seed: u64) -> (f64, f64) {
         let setup = Setup { engine, seed, ..Setup::default() };
         let mut scenario = Scenario::new(setup, Traffic::of(1, Message::write(32_000_000)));
         (self.change)(&mut scenario);
-        let outcome = scenario.run().unwrap();
+        let (op, mode) = self.work.unwrap_or_default();
+        let outcome = Trial::new(scenario.clone(), op, mode).run().unwrap();
         let command = format!("{engine:?} with `{} --seed {seed}`", self.flags);
         outcome.failure.as_ref().inspect(|failure| panic!("{command}: {failure}"));
         let may_overflow = scenario.options.span > scenario.options.bitmap;
@@ -179,9 +215,19 @@ impl Row {
 
     fn check_one_seed(&self) {
         let Figures { median: rtl, mut misses, .. } = self.summarise(vec![self.run(engine(Engine::Rtl), 1)]);
+        println!("`{}`: {rtl:.1} Gb/s", self.flags);
+        if self.has_packet_engine() {
+            misses.extend(self.misses_of_packet_engine(rtl));
+        } else if rtl < self.target {
+            misses.push(format!("the seed gives {rtl:.1} Gb/s"));
+        }
+        assert!(misses.is_empty(), "`{}`, whose target is {} Gb/s: {misses:?}", self.flags, self.target);
+    }
+
+    /// Holds the packet engine to the target, and to what the RTL gave for the first seed.
+    fn misses_of_packet_engine(&self, rtl: f64) -> Vec<String> {
         let (packet, _) = self.run(Engine::Packet, 1);
-        println!("`{}`: {rtl:.1} Gb/s, and {packet:.1} on the packet engine", self.flags);
-        misses.extend(disagreement(rtl, packet).filter(|_| self.also != Some(MedianOnly)));
+        let mut misses = Vec::from_iter(disagreement(rtl, packet).filter(|_| self.also != Some(MedianOnly)));
         let Figures { median, worst, .. } = self.over_all_seeds(Engine::Packet);
         let is_astray = rtl < worst * (1.0 - PACKET_ENGINE_TOLERANCE);
         misses.extend(
@@ -190,7 +236,7 @@ impl Row {
         misses.extend(
             (median < self.target).then(|| format!("the packet engine's median is {median:.1} Gb/s")),
         );
-        assert!(misses.is_empty(), "`{}`, whose target is {} Gb/s: {misses:?}", self.flags, self.target);
+        misses
     }
 }
 
@@ -200,18 +246,22 @@ fn disagreement(rtl: f64, packet: f64) -> Option<String> {
 }
 
 #[test]
-#[ignore = "simulates 220 million cycles of RTL"]
+#[ignore = "simulates 320 million cycles of RTL"]
 fn table_of_20_seeds() {
     println!("| Flags | Target, Gb/s | Median | Worst | Packet engine | Also, in the worst seed |");
     println!("|---|---|---|---|---|---|");
     let mut all_misses = Vec::new();
     for row @ Row { flags, target, .. } in ROWS {
         let Figures { median, worst, also, misses } = row.over_all_seeds(engine(Engine::Rtl));
-        let packet = row.over_all_seeds(Engine::Packet).median;
+        let packet = row.has_packet_engine().then(|| row.over_all_seeds(Engine::Packet).median);
+        let shown = packet.map(|packet| format!("{packet:.1}")).unwrap_or_default();
         let flags = if flags.is_empty() { "none".to_owned() } else { format!("`{flags}`") };
-        println!("| {flags} | {target} | {median:.1} | {worst:.1} | {packet:.1} | {also} |");
+        println!("| {flags} | {target} | {median:.1} | {worst:.1} | {shown} | {also} |");
         all_misses.extend(
-            misses.into_iter().chain(disagreement(median, packet)).map(|miss| format!("{flags}: {miss}")),
+            misses
+                .into_iter()
+                .chain(packet.and_then(|packet| disagreement(median, packet)))
+                .map(|miss| format!("{flags}: {miss}")),
         );
     }
     assert!(all_misses.is_empty(), "{all_misses:#?}");

@@ -10,6 +10,7 @@ mod fuzz;
 mod goodput;
 mod harness;
 mod lifecycle;
+mod operations;
 mod properties;
 mod rates;
 mod recovery;

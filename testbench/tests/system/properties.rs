@@ -45,7 +45,7 @@ prop_compose! {
 }
 
 /// Zero, or up to `most` percent.
-fn chance(most: u32) -> impl Strategy<Value = f64> {
+pub fn chance(most: u32) -> impl Strategy<Value = f64> {
     prop_oneof![1 => Just(0), 2 => 0..=most].prop_map(|percent| f64::from(percent) / 100.0)
 }
 
@@ -62,7 +62,7 @@ prop_compose! {
 }
 
 /// Up to four, of which the last may die if it is not alone.
-fn faulty_paths() -> impl Strategy<Value = Vec<Link>> {
+pub fn faulty_paths() -> impl Strategy<Value = Vec<Link>> {
     (collection::vec(faulty_path(), 1..=4), option::weighted(0.2, 0..20u64)).prop_map(|(mut paths, death)| {
         if let [_, .., last] = &mut paths[..] {
             last.faults.fails_at = death.map(Time::from_us);

@@ -2,7 +2,7 @@
 
 use plait_driver::Counter;
 use plait_fabric::{Faults, Link, Rate, Time};
-use plait_testbench::{Engine, Message, Recording, Scenario, Setup, Trace, Traffic};
+use plait_testbench::{Engine, Message, Mode, Op, Recording, Scenario, Setup, Trace, Traffic, Trial};
 
 use crate::harness::engine;
 
@@ -36,5 +36,26 @@ fn trace_agrees_with_the_counters_and_leaves_the_outcome_alone() {
         let (within, beyond) = trace.reordering.split_at(16);
         assert!(overflows > 0);
         assert_eq!([within.iter().sum::<u64>(), beyond.iter().sum()], [placed, overflows], "{engine:?}");
+    }
+}
+
+#[test]
+fn trace_of_data_that_has_no_feedback_places_every_byte_once() {
+    let (multipath, rc) = (Mode::Multipath, Mode::Rc);
+    for (op, mode) in [(Op::Read, multipath), (Op::FetchAdd, multipath), (Op::Send, rc), (Op::Read, rc)] {
+        let (mut trial, mut trace) =
+            (Trial::new(hard_scenario(engine(Engine::Cosim)), op, mode), Trace::default());
+        if op.is_atomic() {
+            trial.scenario.traffic.messages[0].length = Op::ATOMIC_LENGTH;
+        }
+        let outcome = trial.run_traced(&Recording::default(), Some(&mut trace), &mut |_| {}).unwrap();
+        assert!(outcome.failure.is_none(), "{op} in {mode:?}: {outcome:?}");
+        let (_, totals) = trace.history.samples().last().unwrap();
+        let bytes = trial.scenario.traffic.total_bytes();
+        assert_eq!((totals.placed_bytes, totals.completed), (bytes, 12), "{op} in {mode:?}");
+        assert!(
+            op.is_atomic() || totals.arrived_bytes > bytes && trace.reordering.len() > 1,
+            "{op} in {mode:?}"
+        );
     }
 }
