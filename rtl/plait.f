@@ -48,6 +48,7 @@ host/plait_shelves.sv
 host/plait_splitter.sv
 host/plait_walker.sv
 rx/plait_acknowledger.sv
+rx/plait_atomic_gate.sv
 rx/plait_atomics.sv
 rx/plait_parser.sv
 rx/plait_placer.sv

@@ -102,7 +102,7 @@ module plait_engine
   logic          sender_order, sender_order_room, sender_orders_idle;
   logic          receiver_order, receiver_order_room, receiver_orders_idle;
   logic          requester_idle, resolver_idle, gatherer_idle;
-  logic          placer_idle, feedback_idle, replier_idle, notices_idle, completer_idle;
+  logic          placer_idle, feedback_idle, replier_idle, notices_idle, failures_idle, completer_idle;
 
   assign {bus_bresp_o, bus_rresp_o} = '0;
 
@@ -143,7 +143,8 @@ module plait_engine
     .orders_idle_i(sender_orders_idle && receiver_orders_idle),
     .hold_transmit_o(hold_transmit), .transmit_idle_i(requester_idle && resolver_idle && gatherer_idle),
     .hold_receive_o(hold_receive),
-    .receive_idle_i(placer_idle && feedback_idle && replier_idle && notices_idle && completer_idle)
+    .receive_idle_i(placer_idle && feedback_idle && replier_idle && notices_idle && failures_idle
+        && completer_idle)
   );
 
   // ---- Reads from the host
@@ -258,6 +259,7 @@ module plait_engine
   logic         arrival_valid, arrival_room, placement_valid, placement_room;
   logic         sequel_valid, sequel_error, sequel_pop, receive_completion_valid, receive_completion_room;
   logic         placement_job_valid, placement_job_room, completion_job_room;
+  logic         hold_atomic, refuse_atomic, taken, taken_atomic, atomic_left;
 
   plait_parser #(.QPS(QPS)) u_parser (
     .clk_i, .rst_i, .local_i(nic.address), .vlan_i(nic.vlan), .now_i(now),
@@ -274,6 +276,10 @@ module plait_engine
     .order_i(receiver_order), .order_item_i(order), .order_room_o(receiver_order_room),
     .orders_idle_o(receiver_orders_idle),
     .arrival_i(arrival_valid), .arrival_item_i(arrival), .arrival_room_o(arrival_room),
+    .fail_i(notice_valid && notice.kind == EVENT_FLUSH), .fail_qp_i(notice.qp),
+    .failures_idle_o(failures_idle),
+    .hold_atomic_i(hold_atomic), .refuse_atomic_i(refuse_atomic), .taken_o(taken),
+    .taken_atomic_o(taken_atomic),
     .located_i(located_valid), .located_item_i(located),
     .placement_room_i(placement_room), .placement_valid_o(placement_valid), .placement_o(placement),
     .extent_o(placement_extent), .counts_o(responder_counts)
@@ -281,7 +287,13 @@ module plait_engine
 
   assign {connected, connected_qp} = {placement_valid && placement.sequel.connect, placement.sequel.qp};
 
-  plait_placer u_placer (
+  plait_atomic_gate u_atomic_gate (
+    .clk_i, .rst_i, .arrival_i(arrival_valid), .taken_i(taken),
+    .claimed_i(arrival_valid ? arrival.rows : '0), .freed_i(ingress_rows.free),
+    .entered_i(taken_atomic), .left_i(atomic_left), .hold_o(hold_atomic), .refuse_o(refuse_atomic)
+  );
+
+  plait_placer #(.QPS(QPS)) u_placer (
     .clk_i, .rst_i, .region_load_i(region_load),
     .push_i(placement_valid), .placement_i(placement), .extent_i(placement_extent), .room_o(placement_room),
     .short_valid_o(short_valid[2:0]), .short_o(short_reads[2:0]), .short_pop_i(short_pop[2:0]),
@@ -289,7 +301,7 @@ module plait_engine
     .job_room_i(placement_job_room), .job_valid_o(placement_job_valid), .job_o(placement_job),
     .status_i(write_status),
     .valid_o(sequel_valid), .sequel_o(sequel), .error_o(sequel_error), .pop_i(sequel_pop),
-    .idle_o(placer_idle)
+    .atomic_left_o(atomic_left), .idle_o(placer_idle)
   );
 
   plait_acknowledger #(.QPS(QPS)) u_acknowledger (

@@ -187,6 +187,13 @@ package plait_engine_pkg;
     logic [31:0] local_key;
   } request_t;
 
+  // The queues in which a QP can wait for a turn. A pull is a turn that may ask for more of a READ.
+  typedef struct packed {
+    logic pull;
+    logic repair;
+    logic fresh;
+  } queues_t;
+
   // Where a send entry is kept: in a borrowed ring, or else in the QP's own place for one.
   typedef struct packed {
     logic                            in_ring;

@@ -13,12 +13,13 @@ module plait_pacer #(
   output logic        open_o
 );
 
-  // In 1/256 bytes, with the savings spent first: enough for 256 KB.
-  typedef logic [25:0] debt_t;
+  // In 1/256 bytes, with the savings spent first: enough for 8 MB, past which charges are forgiven.
+  typedef logic [31:0] debt_t;
 
   debt_t debt_q, debt_d;
 
-  assign debt_d = (debt_q > debt_t'(rate_i) ? debt_q - debt_t'(rate_i) : '0) + debt_t'({bytes_i, 8'b0});
+  assign debt_d = (debt_q > debt_t'(rate_i) ? debt_q - debt_t'(rate_i) : '0)
+      + (debt_q[31] ? '0 : debt_t'({bytes_i, 8'b0}));
 
   always_ff @(posedge clk_i) debt_q <= rst_i ? '0 : debt_d;
 

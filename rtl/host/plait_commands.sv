@@ -1,8 +1,8 @@
 // Passes doorbells on, and runs one command at a time.
 //
 // A command goes through steps, each of which ends when the units it concerns have been idle for longer
-// than any pipeline is deep. A reset or a deregistration then holds each direction in turn until its
-// DMAs have ended. After reset, the first step clears the tables.
+// than any pipeline is deep. A reset, a flush or a deregistration then holds each direction in turn until
+// its DMAs have ended. After reset, the first step clears the tables.
 //
 // Latency: a doorbell passes in the same cycle; a command takes 33 cycles or more.
 module plait_commands
@@ -61,7 +61,8 @@ module plait_commands
   assign doorbell_valid = write_i && data_i[31:16] < 16'(QPS);
   assign for_qp         = !(command_q inside {CMD_SET_REGION, CMD_SET_CQ});
   assign settled        = idle && quiet_q == '1;
-  assign drains         = command_q == CMD_RESET || (command_q == CMD_SET_REGION && region_i.rights == '0);
+  assign drains = command_q inside {CMD_RESET, CMD_FLUSH}
+      || (command_q == CMD_SET_REGION && region_i.rights == '0);
 
   assign busy_o           = step_q != IDLE;
   assign wipe_o           = '{valid: step_q == WIPE, index: wiped_q};

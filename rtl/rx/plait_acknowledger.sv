@@ -83,7 +83,7 @@ module plait_acknowledger
         end
       end
       if (s1_q.connect) begin
-        s2_state_q <= '{request: '0, response: '0, told: s1_q.completed.end_index, default: '0};
+        s2_state_q <= '{request: '0, response: '0, told: s1_q.entry, default: '0};
       end
     end
     if (pop_o) begin
@@ -131,8 +131,9 @@ module plait_acknowledger
     s2_label  = s2_q.label;
     if (s2_holed && s2_ruling.reply inside {REPLY_FEEDBACK, REPLY_LANDED}) begin
       s2_ruling.feedback.received = '0;
-      if (s2_hole.psn == s2_label.psn) s2_ruling.feedback.status = s2_status;
-      if (s2_beyond) s2_ruling.feedback.cumulative = s2_hole.psn;
+      if (s2_beyond || s2_hole.psn == s2_label.psn) s2_ruling.feedback.status = s2_status;
+      // The hole's turn has come, and this QP may be flushed before it could be sent again.
+      if (s2_beyond) {s2_ruling.feedback.cumulative, s2_label.psn, s2_ruling.lost} = {{2{s2_hole.psn}}, 1'b0};
     end else if (s2_holed && s2_ruling.reply == REPLY_RESPONSE && !s2_q.rc
         && s2_hole.psn == s2_label.psn) begin
       {s2_ruling.reply, s2_ruling.lost} = {REPLY_FEEDBACK, 1'b0};

@@ -70,7 +70,7 @@ module plait_parser
     logic        has_tag;
     logic        foreign;
     form_t       form;
-    fill_t       start;  // Of the payload
+    fill_t       start;  // Of the payload, from the next cycle on
     logic [1:0]  pad;
     logic [16:0] bytes;
     logic        bad_envelope;
@@ -89,10 +89,10 @@ module plait_parser
 
   beat_t       beat_q;
   vlan_t       vlan_q;
-  slice_t      entering, slice;
+  slice_t      entering, entered, measured, slice;
   logic [16:0] uncovered_q;
   logic [31:0] crc;
-  logic        valid_q, first_q, bad_q, slice_valid, unused;
+  logic        valid_q, first_q, bad_q, entered_valid, slice_valid, unused;
 
   always_ff @(posedge clk_i) begin
     if (valid_i) begin
@@ -111,7 +111,6 @@ module plait_parser
   function automatic glance_t glance_at(row_t data);
     header_t     header = read_header(lanes_t'(data), vlan_q.valid);
     logic [31:0] tag = {<<8{data[TAG_AT+:32]}};
-    form_t       form = decode(header.opcode);
     logic        unused_glance = ^{header, tag, vlan_q};
     return '{
       has_tag: vlan_q.valid,
@@ -120,8 +119,8 @@ module plait_parser
           || header.ethertype != ETHERTYPE_IPV4 || header.ip_version != IPV4_NO_OPTIONS
           || header.fragment[13:0] != '0 || header.protocol != PROTOCOL_UDP
           || header.destination_port != ROCE_PORT,
-      form: form,
-      start: header_bytes(form) + (vlan_q.valid ? fill_t'(TAG_BYTES) : '0),
+      form: decode(header.opcode),
+      start: '0,
       pad: header.pad,
       bytes: uncovered_q,
       bad_envelope: 17'(header.ip_length) < LEAST_BYTES - 17'(ETHERNET_BYTES) || header.ip_length[1:0] != '0
@@ -144,8 +143,18 @@ module plait_parser
     .covered_i(fill_t'(uncovered_q < 17'(ROW_BYTES) ? uncovered_q : 17'(ROW_BYTES)))
   );
 
-  plait_conveyor #(.T(slice_t), .CYCLES(ICRC_LATENCY)) u_slices (
-    .clk_i, .rst_i, .valid_i(valid_q), .item_i(entering), .valid_o(slice_valid), .item_o(slice)
+  plait_conveyor #(.T(slice_t)) u_entered (
+    .clk_i, .rst_i, .valid_i(valid_q), .item_i(entering), .valid_o(entered_valid), .item_o(entered)
+  );
+
+  always_comb begin
+    measured              = entered;
+    measured.glance.start =
+        header_bytes(entered.glance.form) + (entered.glance.has_tag ? fill_t'(TAG_BYTES) : '0);
+  end
+
+  plait_conveyor #(.T(slice_t), .CYCLES(ICRC_LATENCY - 1)) u_slices (
+    .clk_i, .rst_i, .valid_i(entered_valid), .item_i(measured), .valid_o(slice_valid), .item_o(slice)
   );
 
   // ---- Gather the frame

@@ -2,14 +2,18 @@
 //
 // A placement has a write for each of its pieces, and may have one more: of its receive entry, or of an
 // atomic's record. An atomic waits for all earlier writes to end, and everything behind it waits too.
+// Once an RC request has had a mishap, no later one of its QP is carried out.
 //
-// Latency: 14 cycles to a write job, and the reads of lists and pages. Throughput: one write a cycle.
+// Latency: 14 cycles to a write job, and the reads of lists and pages. Throughput: one write a cycle, and
+// one placement in two.
 module plait_placer
   import plait_wire_pkg::*;
   import plait_regs_pkg::*;
   import plait_transport_pkg::*;
   import plait_engine_pkg::*;
-(
+#(
+  parameter int QPS = 1024
+) (
   input  logic              clk_i,
   input  logic              rst_i,
   input  region_load_t      region_load_i,
@@ -36,13 +40,14 @@ module plait_placer
   output logic              error_o,
   input  logic              pop_i,
 
+  output logic              atomic_left_o,
   output logic              idle_o
 );
 
   localparam int DEPTH = 64;
 
   placement_t  placement;
-  piece_t      piece;
+  piece_t      walked, piece;
   sequel_t     sequel;
   operation_e  operation;
   len_t        placed_q;
@@ -50,6 +55,7 @@ module plait_placer
   logic [7:0]  tag;
   logic        waiting, piece_valid, none_waiting, none_writing, tag_room, start, finish, unused;
   logic        executes, replays, reads, read_done, found, changes, has_epilogue, epilogue_q;
+  logic        in_order, looked_q, spoilt;
 
   plait_fifo #(.T(placement_t), .DEPTH(DEPTH), .SLACK(STAGES)) u_placements (
     .clk_i, .rst_i, .push_i, .item_i(placement_i), .room_o,
@@ -59,19 +65,35 @@ module plait_placer
   plait_walker #(.DEPTH(DEPTH), .FIRST_LIST_TAG(RX_LIST_TAGS), .FIRST_PAGE_TAG(RX_PAGE_TAGS)) u_walker (
     .clk_i, .rst_i, .region_load_i, .push_i, .extent_i, .room_o(unused),
     .read_valid_o(short_valid_o[1:0]), .read_o(short_o[1:0]), .read_pop_i(short_pop_i[1:0]),
-    .beat_i(read_beat_i), .valid_o(piece_valid), .piece_o(piece), .pop_i(start && !epilogue_q)
+    .beat_i(read_beat_i), .valid_o(piece_valid), .piece_o(walked), .pop_i(start && !epilogue_q)
   );
+
+  assign in_order = placement.sequel.rc && placement.sequel.ruling.accept && !is_response(operation);
+
+  plait_ram #(.DEPTH(QPS), .BLOCK(1'b1)) u_spoilt (
+    .clk_i, .write_i(start && (placement.sequel.connect || (in_order && sequel.mishap != MISHAP_NONE))),
+    .write_at_i($clog2(QPS)'(placement.sequel.qp)), .item_i(!placement.sequel.connect),
+    .read_i(!looked_q), .read_at_i($clog2(QPS)'(placement.sequel.qp)), .item_o(spoilt)
+  );
+
+  always_comb begin
+    piece = walked;
+    if (in_order && spoilt) piece.mishap = MISHAP_ACCESS;
+  end
 
   assign operation    = placement.sequel.operation;
   assign executes     = is_atomic(operation) && placement.sequel.ruling.accept;
   assign replays      = is_atomic(operation) && placement.sequel.ruling.replay;
   assign reads        = (executes || replays) && piece.mishap == MISHAP_NONE;
   assign has_epilogue = placement.fills_entry || executes;
-  assign start  = waiting && job_room_i && tag_room && (epilogue_q || (piece_valid && (read_done || !reads)));
+  assign start  = looked_q && job_room_i && tag_room
+      && (epilogue_q || (piece_valid && (read_done || !reads)));
   assign finish = start && sequel.closing;
 
+  assign atomic_left_o = finish && is_atomic(operation);
+
   plait_atomics u_atomics (
-    .clk_i, .rst_i, .start_i(waiting && piece_valid && reads && !epilogue_q && none_writing),
+    .clk_i, .rst_i, .start_i(looked_q && piece_valid && reads && !epilogue_q && none_writing),
     .replay_i(replays), .address_i(replays ? placement.entry_address : piece.address),
     .add_i(operation == OP_FETCH_ADD), .operand_i(placement.extra), .compare_i(placement.compare),
     .psn_i(placement.sequel.label.psn), .next_record_i(placement.next_record), .finish_i(finish),
@@ -122,7 +144,8 @@ module plait_placer
       epilogue_q <= !epilogue_q && piece.last && has_epilogue;
       placed_q   <= epilogue_q || piece.last ? '0 : placed_q + piece.len;
     end
-    if (rst_i) {epilogue_q, placed_q} <= '0;
+    looked_q <= waiting && !finish;
+    if (rst_i) {looked_q, epilogue_q, placed_q} <= '0;
   end
 
   plait_reorder #(.T(sequel_t), .TAGS(128)) u_writes (

@@ -23,11 +23,20 @@ module plait_responder
   input  order_t       order_item_i,
   output logic         order_room_o,
   output logic         orders_idle_o,
+  // An RC QP has failed, and is flushed as if by an order.
+  input  logic         fail_i,
+  input  qp_t          fail_qp_i,
+  output logic         failures_idle_o,
   input  logic         arrival_i,
   input  incoming_t    arrival_item_i,
   output logic         arrival_room_o,
   input  logic         located_i,
   input  located_t     located_item_i,
+
+  input  logic         hold_atomic_i,
+  input  logic         refuse_atomic_i,
+  output logic         taken_o,
+  output logic         taken_atomic_o,
 
   input  logic         placement_room_i,
   output logic         placement_valid_o,
@@ -61,12 +70,24 @@ module plait_responder
   domain_t   s2_domain;
   logic      order_valid, arrival_valid, located_valid, responds, allow, take_order, take_arrival, s7_arrival;
 
-  logic [4:0]           unused;
+  qp_t  failed_qp;
+  logic failure_room, failure_valid, take_failure, atomic, s2_busy;
+
+  logic [5:0]           unused;
   logic [63:0]          unused_address;
   logic [PAGE_BITS-1:0] unused_in_page;
 
+  // Deeper than the packets that can be under way behind the receiver.
+  plait_fifo #(.T(qp_t), .DEPTH(256)) u_failures (
+    .clk_i, .rst_i, .push_i(fail_i && failure_room), .item_i(fail_qp_i), .room_o(failure_room),
+    .valid_o(failure_valid), .head_o(failed_qp), .pop_i(take_failure), .empty_o(failures_idle_o)
+  );
+
+  assign take_failure = failure_valid && order_room_o && !order_i;
+
   plait_fifo #(.T(order_t), .DEPTH(16)) u_orders (
-    .clk_i, .rst_i, .push_i(order_i), .item_i(order_item_i), .room_o(order_room_o),
+    .clk_i, .rst_i, .push_i(order_i || take_failure),
+    .item_i(order_i ? order_item_i : order_t'{EVENT_FLUSH, failed_qp, '0}), .room_o(order_room_o),
     .valid_o(order_valid), .head_o(order), .pop_i(take_order), .empty_o(orders_idle_o)
   );
 
@@ -81,10 +102,13 @@ module plait_responder
   );
 
   assign responds     = is_response(incoming.arrival.form.operation);
+  assign atomic       = is_atomic(incoming.arrival.form.operation);
   assign allow        = placement_room_i && !wipe_i.valid;
   assign take_order   = allow && order_valid && may_enter(pipe.valid, pipe.qp, order.qp);
   assign take_arrival = allow && arrival_valid && (located_valid || !responds) && !hold_i && !take_order
-      && may_enter(pipe.valid, pipe.qp, incoming.qp);
+      && !(atomic && hold_atomic_i) && may_enter(pipe.valid, pipe.qp, incoming.qp);
+
+  assign {taken_o, taken_atomic_o} = {take_arrival, take_arrival && atomic};
 
   always_comb begin
     arrival = incoming.arrival;
@@ -109,7 +133,12 @@ module plait_responder
       arrival: arrival,
       sighting: located.sighting
     }),
-    .pipe_o(pipe), .s2_rights_i(s2_rights), .s2_domain_i(s2_domain), .s7_verdict_o(s7_verdict)
+    .pipe_o(pipe), .s2_rights_i(s2_rights), .s2_domain_i(s2_domain), .s2_busy_i(s2_busy),
+    .s7_verdict_o(s7_verdict)
+  );
+
+  plait_conveyor #(.CYCLES(3)) u_busy (
+    .clk_i, .rst_i, .valid_i(take_arrival), .item_i(refuse_atomic_i), .valid_o(unused[5]), .item_o(s2_busy)
   );
 
   plait_conveyor #(.T(luggage_t), .CYCLES(STAGES)) u_luggage (

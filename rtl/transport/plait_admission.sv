@@ -17,6 +17,8 @@ module plait_admission
   input  rights_t  s2_accepts_i,
   input  rights_t  s2_rights_i,
   input  logic     s2_posted_i,
+  // There is no time for an atomic.
+  input  logic     s2_busy_i,
 
   output logic [31:0] s2_end_o,
   output status_e  s3_status_o,
@@ -27,7 +29,8 @@ module plait_admission
   form_t       s2_form_q;
   logic [32:0] s2_end_q;
   logic [31:0] s2_length_q;
-  logic        s2_too_long_q, s2_full_q, s2_empty_q, s2_aligned_q, s2_over, s2_exact, s2_misfit, s2_denied;
+  logic        s2_too_long_q, s2_full_q, s2_empty_q, s2_ragged_q, s2_aligned_q, s2_over, s2_exact, s2_misfit,
+      s2_denied;
   logic        s2_bad_size, s2_needs_entry, unused;
   rights_t     s2_needs;
 
@@ -35,9 +38,9 @@ module plait_admission
   assign s2_end_o = 32'(s2_end_q);
   assign s2_over  = s2_end_q > 33'(s2_length_q) || s2_length_q > MAX_MESSAGE;
   assign s2_exact = s2_end_q == 33'(s2_length_q);
-  // In RC only the last packet may be short, and only one that is also the first may be empty.
-  assign s2_bad_size = s2_too_long_q
-      || (s2_form_q.rc && (s2_form_q.last ? s2_empty_q && !s2_form_q.first : !s2_full_q));
+  // Only a message's last packet may be ragged, or in RC short. Only one that is also the first may be empty.
+  assign s2_bad_size = s2_too_long_q || (!s2_form_q.rc ? s2_ragged_q && !s2_exact
+      : s2_form_q.last ? s2_empty_q && !s2_form_q.first : !s2_full_q);
 
   always_comb begin
     s2_needs = '0;
@@ -72,6 +75,7 @@ module plait_admission
       s2_too_long_q <= s1_payload_i > mtu_bytes(s1_mtu_i);
       s2_full_q     <= s1_payload_i == mtu_bytes(s1_mtu_i);
       s2_empty_q    <= s1_payload_i == '0;
+      s2_ragged_q   <= s1_payload_i[7:0] != '0 || s1_payload_i == '0;
       s2_aligned_q  <= s1_message_i.address[2:0] == '0;
     end
     if (pipe_i.valid[2]) begin
@@ -79,7 +83,8 @@ module plait_admission
           : s2_form_q.rc ? s2_form_q.last : s2_exact;
       if (s2_misfit) s3_status_o <= STATUS_REMOTE_LENGTH;
       else if (s2_denied) s3_status_o <= STATUS_REMOTE_ACCESS;
-      else if (s2_needs_entry && !s2_posted_i) s3_status_o <= STATUS_NOT_READY;
+      else if (s2_needs_entry ? !s2_posted_i : s2_needs.remote_atomic && s2_busy_i) s3_status_o <=
+          STATUS_NOT_READY;
       else s3_status_o <= STATUS_OK;
     end
   end

@@ -102,6 +102,7 @@ module plait_rc_receiver
   operation_e  s3_operation;
   status_e     s3_status;
   ruling_t     s3_ruling;
+  aeth_t       s3_refusal;
   logic [23:0] s3_next_msn;
   logic        s3_request, s3_pull;
 
@@ -109,6 +110,8 @@ module plait_rc_receiver
   assign s3_request   = !is_response(s3_operation) && !(s3_operation inside {OP_ACKNOWLEDGE, OP_CNP});
   assign s3_pull      = s3_operation == OP_READ || is_atomic(s3_operation);
   assign s3_status    = s3_fits_q ? s3_status_i : STATUS_REMOTE_LENGTH;
+  assign s3_refusal   = s3_status_i == STATUS_NOT_READY ? {SYNDROME_RNR, s3_q.rnr_code, s3_q.msn}
+      : refusal(s3_status_i, s3_q.msn);
   assign s3_next_msn  = s3_q.msn + 24'(s3_packet_q.form.last);
 
   function automatic ruling_t rule_on_request();
@@ -120,7 +123,7 @@ module plait_rc_receiver
     if (s3_past_q) begin
       if (!s3_pull) ruling.feedback.cumulative = s3_q.last_push;
       else if (s3_status_i == STATUS_OK) {ruling.replay, ruling.reply} = {1'b1, REPLY_RESPONSE};
-      else {ruling.feedback.status, ruling.aeth} = {s3_status_i, refusal(s3_status_i, s3_q.msn)};
+      else {ruling.feedback.status, ruling.aeth} = {s3_status_i, s3_refusal};
     end else if (!s3_due_q) begin
       ruling.feedback.cumulative = s3_q.expected;
       ruling.aeth                = '{SYNDROME_NAK, NAK_SEQUENCE, s3_q.msn};
@@ -130,7 +133,7 @@ module plait_rc_receiver
       if (s3_pull) ruling.reply = REPLY_RESPONSE;
       else if (!s3_packet_q.ack_request) ruling.reply = REPLY_NONE;
     end else if (s3_status == STATUS_NOT_READY) begin
-      {ruling.feedback.status, ruling.aeth} = {s3_status, SYNDROME_RNR, s3_q.rnr_code, s3_q.msn};
+      {ruling.feedback.status, ruling.aeth} = {s3_status, s3_refusal};
     end else begin
       {ruling.feedback.status, ruling.aeth, ruling.fatal} = {s3_status, refusal(s3_status, s3_q.msn), 1'b1};
     end

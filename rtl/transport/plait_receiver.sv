@@ -23,6 +23,8 @@ module plait_receiver
   // What the packet's key allows over the whole message, and to which domain.
   input  rights_t         s2_rights_i,
   input  domain_t         s2_domain_i,
+  // There is no time for an atomic.
+  input  logic            s2_busy_i,
   // Zero when s7 is empty.
   output verdict_t        s7_verdict_o
 );
@@ -154,6 +156,7 @@ module plait_receiver
     .s2_accepts_i    (s2_q.accepts),
     .s2_rights_i     (s2_domain_i == s2_q.domain ? s2_rights_i : '0),
     .s2_posted_i     (s2_posted_q),
+    .s2_busy_i,
     .s2_end_o        (s2_end),
     .s3_status_o     (s3_status),
     .s3_fills_entry_o(s3_fills_entry)
@@ -205,9 +208,8 @@ module plait_receiver
       : s6_ruling.replay ? ring_bytes(s6_q.ring.log_size) << 1 : s6_record_offset_q;
 
   always_comb begin
-    s6_d = s6_q;
-    if (s6_flushing) s6_d.head = s6_q.tail;
-    else s6_d.head += s6_q.rc ? index_t'(s6_completes) : index_t'(s6_entries);
+    s6_d      = s6_q;
+    s6_d.head = s6_flushing ? s6_q.tail : s6_q.head + index_t'(s6_entries);
     s6_d.next_record += 4'(s6_ruling.accept && s6_atomic);
   end
 
@@ -246,6 +248,8 @@ module plait_receiver
 
     if (pipe_o.valid[5]) begin
       {s6_q, s6_facts_q, s6_rc_ruling_q} <= {s5_q, s5_facts_q, s5_rc_ruling_q};
+      if (s5_rc_ruling_q.accept && fills_entry_q[5]) s6_q.head <= s5_q.head + 1'b1;
+      if (pipe_o.connect[5]) s6_facts_q.entry <= index_t'(settings_i.receive_psn);
       s6_entry_offset_q  <= s5_entry_offset_q;
       s6_record_offset_q <= 64'(24'((ring_bytes(s5_q.ring.log_size) << 1) + 64'({s5_q.next_record, 6'b0})));
       if (s5_facts_q.operation == OP_SEND) s6_facts_q.message.address <= s5_q.ring.base + s5_list_offset_q;
@@ -267,7 +271,7 @@ module plait_receiver
         completed: '{
           valid: s6_flushing ? s6_q.head != s6_q.tail : s6_completes,
           cq: s6_q.cq,
-          end_index: pipe_o.connect[6] ? index_t'(settings_i.receive_psn) : s6_d.head,
+          end_index: s6_d.head,
           status: s6_flushing ? STATUS_FLUSHED : STATUS_OK
         },
         counts: count(s6_ruling, s6_facts_q)

@@ -107,12 +107,13 @@ module plait_sender
   // ---- s0 to s3: survey
 
   psn_t    s1_link_q;
-  ticks_t  s2_elapsed_q;
+  ticks_t  s1_elapsed, s2_elapsed_q;
   survey_t s3_survey, s4_survey_q;
   logic    s3_not_ready, s3_sprayed, s3_nak, s4_posted_q, s4_dropped_q, s4_goes_back_q, s4_timeout;
 
   assign s1_running    = s1.phase == RUNNING;
   assign s1_current    = s1_running && event_q[1].answer.epoch == s1.epoch && event_q[1].answer.rc == s1.rc;
+  assign s1_elapsed    = event_q[1].now - s1.last_event;
   assign s2_progress_o = s2_q.progress;
   assign s3_not_ready  = event_q[3].answer.feedback.status == STATUS_NOT_READY;
   assign s3_sprayed    = s3_survey.accepted && !s3_q.rc;
@@ -133,7 +134,7 @@ module plait_sender
     if (pipe_o.valid[1]) begin
       s2_q            <= s1;
       s2_q.last_event <= event_q[1].now;
-      s2_elapsed_q    <= event_q[1].now - s1.last_event;
+      s2_elapsed_q    <= s1_elapsed;
       if (event_q[1].kind == EVENT_POSTED) s2_q.progress.tail <= event_q[1].tail;
       step_q[2] <= '{
         was: event_q[1].kind == EVENT_RESET ? IDLE : s1.phase,
@@ -152,7 +153,9 @@ module plait_sender
     if (pipe_o.valid[3]) begin
       {s4_q, s4_survey_q} <= {s3_q, s3_survey};
       s4_posted_q  <= s3_q.progress.cursor.entry != s3_q.progress.tail;
-      s4_dropped_q <= s3_sprayed && (event_q[3].answer.feedback.overflow || s3_not_ready);
+      // Nothing else would make an RC QP try again a packet that it could not send.
+      s4_dropped_q <= s3_q.rc ? step_q[3].fault
+          : s3_survey.accepted && (event_q[3].answer.feedback.overflow || s3_not_ready);
       s4_goes_back_q <= s3_gap || (s3_nak && s3_not_ready);
       if (s3_gap || s3_survey.advance != '0) s4_q.gone_back <= s3_gap;
     end
@@ -401,6 +404,7 @@ module plait_sender
 
   plait_dcqcn #(.QPS(QPS)) u_dcqcn (
     .clk_i, .pipe_i(pipe_o), .tuning_i,
+    .s1_elapsed_i(s1_elapsed),
     .s2_elapsed_i(s2_elapsed_q),
     .s3_cnp_i    (step_q[3].cnp),
     .s4_allowed_o(s4_rate_allowed),

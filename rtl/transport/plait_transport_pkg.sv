@@ -293,7 +293,7 @@ package plait_transport_pkg;
     domain_t     domain;
     // Of a SEND: `address` is that of its segment list, and `length` runs to the end of this packet.
     message_t    message;
-    index_t      entry;
+    index_t      entry;          // Of the receive ring; when the QP connects, its first
     logic        fills_entry;    // The packet ends a message that has a receive entry
     logic [63:0] entry_address;  // For an atomic: of its record, or of the log if it is replayed
     logic [3:0]  next_record;

@@ -3,8 +3,8 @@
 //
 // A frame is stamped as it starts, and nothing queues after that but its own beats.
 //
-// Latency: ten cycles, and the outlet's lead. Throughput: a cycle to choose a packet, then one for each
-// row of its headers and pieces, and one for what is left over.
+// Latency: ten cycles, and the outlet's lead. Throughput: a cycle for each row of a packet's headers and
+// pieces, and one more if it has a payload or its ICRC spills over.
 module plait_framer
   import plait_wire_pkg::*;
   import plait_opcodes_pkg::*;
@@ -63,7 +63,7 @@ module plait_framer
     source_e    source;
     fill_t      count;  // Bytes taken,
     logic [5:0] fill;   // to go behind this many
-    logic       has_tag;
+    vlan_t      vlan;
     logic       emit;
     logic       first;
     logic       last;
@@ -75,7 +75,8 @@ module plait_framer
 
   outgoing_t feedback, packet;
   source_e   source_q, source_d;
-  logic      feedback_valid, faulty, out_room, paid, may_start, take_feedback, take_data, start, discards;
+  logic      feedback_valid, faulty, out_room, paid, may_start, take_feedback, take_data, start;
+  logic      closing, choosing, data_next, discarding_q;
 
   plait_fifo #(.T(outgoing_t), .DEPTH(32)) u_feedback (
     .clk_i, .rst_i, .push_i(feedback_i), .item_i(feedback_packet_i), .room_o(feedback_room_o),
@@ -83,18 +84,25 @@ module plait_framer
   );
 
   assign faulty        = data_packet_i.status != STATUS_OK;
-  assign may_start     = source_q == IDLE && out_room && paid;
+  assign choosing      = source_q == IDLE || closing;
+  assign may_start     = choosing && out_room && paid;
   assign take_feedback = may_start && feedback_valid;
-  // The pieces of a packet that will not carry them are dropped, the last one with the packet itself.
-  assign discards      = source_q == IDLE && data_valid_i && (faulty || data_packet_i.payload == '0);
-  assign take_data     = may_start && !feedback_valid && data_valid_i && !faulty && (run_i.last || !discards);
+  assign data_next     = choosing && data_valid_i && !discarding_q;
+  assign take_data     = may_start && !feedback_valid && data_next && !faulty;
   assign start         = take_feedback || take_data;
   assign packet        = feedback_valid ? feedback : data_packet_i;
-  assign fault_o       = discards && faulty && run_i.last && fault_room_i;
+  assign fault_o       = data_next && faulty && fault_room_i;
   assign fault_item_o  = '{data_packet_i.qp, data_packet_i.label.psn, data_packet_i.status};
   assign data_pop_o    = fault_o || take_data;
 
   assign feedback_sent_o = take_feedback;
+
+  // The pieces of a packet that does not carry them are dropped after it, one a cycle.
+  always_ff @(posedge clk_i) begin
+    if (discarding_q) discarding_q <= !run_i.last;
+    if (data_pop_o) discarding_q <= faulty || data_packet_i.payload == '0;
+    if (rst_i) discarding_q <= 1'b0;
+  end
 
   always_comb begin
     counts_o                    = '0;
@@ -119,17 +127,19 @@ module plait_framer
   );
 
   assign headers   = header_bytes(packet.form) + (nic_i.vlan.valid ? fill_t'(TAG_BYTES) : '0);
+  // The next packet can be chosen during a last step that takes no payload.
+  assign closing   = left_q <= ROW_BYTES && (source_q == LEFTOVERS || !carries_q);
   assign step      = source_q != IDLE && out_room;
   assign run_ends  = row_q == run_i.rows;
-  assign run_pop_o = discards ? !run_i.last || data_pop_o : step && source_q == PAYLOAD && run_ends;
+  assign run_pop_o = discarding_q || (step && source_q == PAYLOAD && run_ends);
   assign rows_o = '{
     read: step,
     index: '0,
-    free: discards && run_pop_o ? run_i.rows : fill_t'(step && source_q == PAYLOAD)
+    free: discarding_q ? run_i.rows : fill_t'(step && source_q == PAYLOAD)
   };
 
   always_comb begin
-    plan = '{source: source_q, fill: fill_q, has_tag: vlan_q.valid, first: first_q, default: '0};
+    plan = '{source: source_q, fill: fill_q, vlan: vlan_q, first: first_q, default: '0};
     source_d = carries_q ? PAYLOAD : LEFTOVERS;
     case (source_q)
       HEADERS: begin
@@ -153,16 +163,16 @@ module plait_framer
   always_ff @(posedge clk_i) begin
     {s2_valid_q, s1_valid_q, started_q} <= {s1_valid_q, step, start};
     s2_plan_q <= s1_plan_q;
-    if (start) begin
-      {source_q, headers_q, vlan_q}       <= {HEADERS, headers, nic_i.vlan};
-      {fill_q, row_q, first_q, carries_q} <= {6'd0, 7'd1, 1'b1, packet.payload != '0};
-      left_q <= len_t'(headers) + padded(packet.payload) + ICRC_BYTES;
-    end
     if (step) begin
       {s1_plan_q, fill_q} <= {plan, total[5:0]};
       source_q <= plan.last ? IDLE : source_d;
       if (source_q == PAYLOAD) row_q <= run_ends ? 7'd1 : row_q + 1'b1;
       if (plan.emit) {left_q, first_q} <= {left_q - ROW_BYTES, 1'b0};
+    end
+    if (start) begin
+      {source_q, headers_q, vlan_q}       <= {HEADERS, headers, nic_i.vlan};
+      {fill_q, row_q, first_q, carries_q} <= {6'd0, 7'd1, 1'b1, packet.payload != '0};
+      left_q <= len_t'(headers) + padded(packet.payload) + ICRC_BYTES;
     end
     if (rst_i) {source_q, started_q, s1_valid_q, s2_valid_q} <= {IDLE, 3'b0};
   end
@@ -179,8 +189,8 @@ module plait_framer
 
   function automatic row_t header_row(logic second);
     logic [$bits(header_t)-1:0] lanes = swap_bytes(header);
-    logic [31:0]                tag = {<<8{ETHERTYPE_VLAN, vlan_q.tag}};
-    logic [1023:0] rows = vlan_q.valid ? 1024'({lanes[$bits(header_t)-1:96], tag, lanes[95:0]})
+    logic [31:0]                tag = {<<8{ETHERTYPE_VLAN, s1_plan_q.vlan.tag}};
+    logic [1023:0] rows = s1_plan_q.vlan.valid ? 1024'({lanes[$bits(header_t)-1:96], tag, lanes[95:0]})
         : 1024'(lanes);
     return second ? rows[1023:512] : rows[511:0];
   endfunction
@@ -216,10 +226,10 @@ module plait_framer
   logic        draft_valid, s2_emit, unused;
 
   assign s2_emit = s2_valid_q && s2_plan_q.emit;
-  assign unused  = ^{s2_plan_q.source, s2_plan_q.count};
+  assign unused  = ^{s2_plan_q.source, s2_plan_q.count, s2_plan_q.vlan};
 
   plait_icrc u_icrc (
-    .clk_i, .valid_i(s2_emit), .first_i(s2_plan_q.first), .tagged_i(s2_plan_q.has_tag),
+    .clk_i, .valid_i(s2_emit), .first_i(s2_plan_q.first), .tagged_i(s2_plan_q.vlan.valid),
     .covered_i(s2_plan_q.covered), .data_i(s2_data), .crc_o(crc)
   );
 

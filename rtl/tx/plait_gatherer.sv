@@ -45,19 +45,20 @@ module plait_gatherer
     mishap_e mishap;
   } read_t;
 
-  outgoing_t  packet;
+  outgoing_t  packet, gathered;
   piece_t     piece;
   read_t      arrived;
-  mishap_e    arrived_mishap, mishap_q, mishap;
+  mishap_e    mishap_q, mishap;
   logic       packet_room, extent_room, piece_valid, reader_room, request, arrived_valid, unreadable;
-  logic       run_room, collect;
-  logic [5:0] unused;
+  logic       run_room, collect, completes, no_packets, none_gathered;
+  logic [4:0] unused;
 
   assign room_o = packet_room && extent_room;
+  assign idle_o = no_packets && none_gathered;
 
   plait_fifo #(.T(outgoing_t), .DEPTH(128), .SLACK(2)) u_packets (
     .clk_i, .rst_i, .push_i, .item_i(packet_i), .room_o(packet_room),
-    .valid_o(unused[0]), .head_o(packet), .pop_i, .empty_o(idle_o)
+    .valid_o(unused[0]), .head_o(packet), .pop_i(completes), .empty_o(no_packets)
   );
 
   plait_walker #(
@@ -81,11 +82,12 @@ module plait_gatherer
     .rows_i, .row_o, .empty_o(unused[1])
   );
 
-  assign collect        = arrived_valid && run_room;
-  assign arrived_mishap = mishap_q != MISHAP_NONE ? mishap_q : unreadable ? MISHAP_DMA : arrived.mishap;
+  assign collect   = arrived_valid && run_room;
+  assign completes = collect && arrived.run.last;
+  assign mishap    = mishap_q != MISHAP_NONE ? mishap_q : unreadable ? MISHAP_DMA : arrived.mishap;
 
   always_ff @(posedge clk_i) begin
-    if (collect) mishap_q <= arrived.run.last ? MISHAP_NONE : arrived_mishap;
+    if (collect) mishap_q <= arrived.run.last ? MISHAP_NONE : mishap;
     if (rst_i) mishap_q <= MISHAP_NONE;
   end
 
@@ -94,9 +96,10 @@ module plait_gatherer
     .valid_o(unused[2]), .head_o(run_o), .pop_i(run_pop_i), .empty_o(unused[3])
   );
 
-  plait_fifo #(.T(mishap_e), .DEPTH(RUNS)) u_gathered (
-    .clk_i, .rst_i, .push_i(collect && arrived.run.last), .item_i(arrived_mishap), .room_o(unused[4]),
-    .valid_o, .head_o(mishap), .pop_i, .empty_o(unused[5])
+  // A packet leaves before its pieces do, so there is always room for it.
+  plait_fifo #(.T(outgoing_t), .DEPTH(RUNS)) u_gathered (
+    .clk_i, .rst_i, .push_i(completes), .item_i(gathered), .room_o(unused[4]),
+    .valid_o, .head_o(packet_o), .pop_i, .empty_o(none_gathered)
   );
 
   status_e refused;
@@ -104,14 +107,14 @@ module plait_gatherer
   assign refused = mishap == MISHAP_ACCESS ? STATUS_REMOTE_ACCESS : STATUS_REMOTE_DMA;
 
   always_comb begin
-    packet_o = packet;
+    gathered = packet;
     if (mishap != MISHAP_NONE && packet.form.operation == OP_READ_RESPONSE) begin
-      {packet_o.payload, packet_o.label.link.valid} = '0;
-      packet_o.form = packet.form.rc ? {OP_ACKNOWLEDGE, 4'b1110} : {OP_FEEDBACK, 4'b0};
-      if (packet.form.rc) packet_o.body.message.key = refusal(refused, packet.body.message.key[23:0]);
-      else packet_o.body = feedback_body(refusing(packet.label.psn, refused));
+      {gathered.payload, gathered.label.link.valid} = '0;
+      gathered.form = packet.form.rc ? {OP_ACKNOWLEDGE, 4'b1110} : {OP_FEEDBACK, 4'b0};
+      if (packet.form.rc) gathered.body.message.key = refusal(refused, packet.body.message.key[23:0]);
+      else gathered.body = feedback_body(refusing(packet.label.psn, refused));
     end else if (mishap != MISHAP_NONE) begin
-      packet_o.status = mishap == MISHAP_ACCESS ? STATUS_LOCAL_ACCESS
+      gathered.status = mishap == MISHAP_ACCESS ? STATUS_LOCAL_ACCESS
           : mishap == MISHAP_DMA ? STATUS_LOCAL_DMA : STATUS_LOCAL_REQUEST;
     end
   end

@@ -164,8 +164,8 @@ module plait_replier
   // The debt is judged as it was at the last visit, which is never less.
   assign s3_serves = valid_q[3] && from_pool_q && s2_served_q
       && (!is_read || !s3_limited_q || s3_q.debt <= BURST_ARREARS);
-  // A READ sends four packets in a turn.
-  assign s3_stays    = s3_serves && !s3_last_q && s3_packet_q[1:0] != '1;
+  // A READ sends a piece in a turn.
+  assign s3_stays    = s3_serves && !s3_last_q && s3_packet_q[$clog2(READ_PIECE)-1:0] != '1;
   assign s3_pops     = valid_q[3] && from_pool_q && !s3_stays;
   assign s3_pushes   = from_pool_q ? s3_pops && !s2_cancelled_q && !(s3_serves && s3_last_q)
       : s3_arrives && !s3_skips && pool_room;

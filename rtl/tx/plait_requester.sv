@@ -1,7 +1,8 @@
 // Decides what every QP sends, and when: the sender with its scheduler, its timers and its send entries.
 //
 // Turns are given no faster than the link carries their packets and this NIC's answers, so a packet
-// leaves soon after it is decided.
+// leaves soon after it is decided. Likewise READs are asked for, a piece at a time, no faster than the link
+// can bring their responses.
 //
 // Latency: ten cycles from an event to its job. Throughput: one packet in three cycles, and one in ten
 // for the same QP.
@@ -79,6 +80,11 @@ module plait_requester
   wake_t         s7_wake;
   ticks_t        s7_now;
   terms_t        s4_terms;
+  // By stage: the turn may begin a piece of a READ; it would have to; and it has been put off.
+  logic [4:0]    pulls_q;
+  logic [4:3]    begins_q;
+  logic [7:5]    deferred_q;
+  logic          pulls, s4_defers, s7_defers, may_pull;
   request_t      s7_request;
   fetch_t        s7_fetch;
   fetched_t      fetched_item;
@@ -90,6 +96,14 @@ module plait_requester
   logic          fetch_room, fetched, fetched_room, shelve, timer, scheduler_idle, fetcher_idle, unused;
 
   assign may_fetch = fetch_room && !hold_transmit_i;
+  assign s4_defers = s4_at_hand && s4_terms.kind == KIND_READ && begins_q[4] && !pulls_q[4];
+  assign s7_defers = deferred_q[7] && s7_actions.counts[COUNT_WAIT_FETCH];
+
+  always_ff @(posedge clk_i) begin
+    pulls_q    <= {pulls_q[3:0], pulls};
+    begins_q   <= {begins_q[3], s2_progress.cursor.packet % 24'(READ_PIECE) == '0};
+    deferred_q <= {deferred_q[6:5], s4_defers};
+  end
 
   plait_scheduler #(.QPS(QPS)) u_scheduler (
     .clk_i, .rst_i, .pipe_i(pipe), .now_i,
@@ -97,9 +111,9 @@ module plait_requester
     .fetched_i(fetched), .fetched_item_i(fetched_item), .fetched_room_o(fetched_room),
     .notice_i, .notice_item_i, .notice_room_o, .query_i, .query_item_i,
     .answer_i, .answer_item_i, .answer_room_o, .timer_i(timer), .timer_qp_i(timer_qp),
-    .s7_wanted_i({s7_actions.turns.repair, s7_actions.turns.fresh || s7_retry}),
+    .s7_wanted_i({s7_defers, s7_actions.turns.repair, s7_actions.turns.fresh || s7_retry}),
     .allow_i(completion_room_i && !wipe_i.valid), .allow_answer_i(!hold_receive_i),
-    .allow_turn_i(paid_o && job_room_i && may_fetch),
+    .allow_turn_i(paid_o && job_room_i && may_fetch), .allow_pull_i(may_pull), .pulls_o(pulls),
     .valid_o(next_valid), .event_o(next_event), .fetched_o(announced),
     .orders_idle_o, .notices_idle_o, .transmit_idle_o(scheduler_idle)
   );
@@ -107,7 +121,8 @@ module plait_requester
   plait_sender #(.QPS(QPS), .BITMAP(BITMAP), .SLOTS(SLOTS)) u_sender (
     .clk_i, .rst_i, .wipe_i, .settings_i, .tuning_i, .valid_i(next_valid), .event_i(next_event),
     .pipe_o(pipe),
-    .s2_progress_o(s2_progress), .s4_at_hand_i(s4_at_hand), .s4_terms_i(s4_terms), .s5_offer_i(s5_offer),
+    .s2_progress_o(s2_progress), .s4_at_hand_i(s4_at_hand && !s4_defers), .s4_terms_i(s4_terms),
+    .s5_offer_i(s5_offer),
     .s6_outcome_o(s6_outcome), .s7_actions_o(s7_actions), .s7_wake_o(s7_wake), .s7_now_o(s7_now),
     .s7_rate_o(rate_o)
   );
@@ -150,13 +165,18 @@ module plait_requester
   end
 
   logic [13:0] charge;
-  len_t        bytes_q, overhead_q, reply_q, feedback_q;
+  len_t        bytes_q, overhead_q, reply_q, feedback_q, asked_q;
 
   always_ff @(posedge clk_i) begin
     {bytes_q, reply_q} <= {s7_bytes, reply_bytes_i};
     overhead_q <= job_valid_o ? overhead(s7_actions.rc, tagged_i) : '0;
     feedback_q <= feedback_sent_i ? overhead(1'b0, tagged_i) : '0;
-    if (rst_i) {bytes_q, overhead_q, reply_q, feedback_q} <= '0;
+    asked_q    <= '0;
+    if (s7_actions.pulling && (s7_actions.send.fresh || s7_actions.send.resend)) begin
+      asked_q <= (s7_actions.send.fresh ? s7_offer.payload
+          : mtu_bytes(job_o.mtu)) + overhead(s7_actions.rc, tagged_i);
+    end
+    if (rst_i) {bytes_q, overhead_q, reply_q, feedback_q, asked_q} <= '0;
   end
 
   assign charge = 14'(bytes_q) + 14'(overhead_q) + 14'(reply_q) + 14'(feedback_q);
@@ -164,6 +184,16 @@ module plait_requester
   plait_pacer #(.BURST(2048)) u_pacer (
     .clk_i, .rst_i, .rate_i(tuning_i.line_rate), .bytes_i(charge), .open_o(paid_o)
   );
+
+  // Its burst waits at the responders, and keeps the link full between two pieces.
+  plait_pacer #(.BURST(32768)) u_inbound (
+    .clk_i, .rst_i, .rate_i(tuning_i.line_rate), .bytes_i(14'(asked_q)), .open_o(may_pull)
+  );
+
+  always_comb begin
+    counts_o = s7_actions.counts;
+    if (s7_defers) {counts_o[COUNT_WAIT_FETCH], counts_o[COUNT_WAIT_ORDER]} = 2'b01;
+  end
 
   always_comb begin
     job_o.request = s7_request;
@@ -187,7 +217,6 @@ module plait_requester
     pipe.qp[7], s7_actions.completed.cq, s7_actions.completed.end_index, s7_actions.completed.status
   };
   assign rate_valid_o       = pipe.valid[7];
-  assign counts_o           = s7_actions.counts;
   assign idle_o             = scheduler_idle && fetcher_idle;
 
 endmodule

@@ -1,7 +1,7 @@
 // Queues the sender's events, and picks one a cycle whose QP is not already in the pipeline.
 //
 // In order of priority: the host's orders, faults, fetched entries, the receiver's notices and queries,
-// feedback, turns for repair, turns for new data, and timers. Turns are at least three cycles apart.
+// feedback, turns for repair, for pulls and for new data, and timers. Turns are at least three cycles apart.
 //
 // Latency: two cycles through a queue. Throughput: one event a cycle.
 module plait_scheduler
@@ -36,14 +36,16 @@ module plait_scheduler
   output logic             answer_room_o,
   input  logic             timer_i,
   input  qp_t              timer_qp_i,
-  input  turns_t           s7_wanted_i,
+  input  queues_t          s7_wanted_i,
 
   input  logic             allow_i,
   input  logic             allow_answer_i,
   input  logic             allow_turn_i,
+  input  logic             allow_pull_i,
 
   output logic             valid_o,
   output sender_event_t    event_o,
+  output logic             pulls_o,
   // Entries that this event announces.
   output logic [3:0]       fetched_o,
 
@@ -60,11 +62,12 @@ module plait_scheduler
     QUERY,
     ANSWER,
     REPAIR,
+    PULL,
     FRESH,
     TIMER
   } source_e;
 
-  localparam int SOURCES = 9;
+  localparam int SOURCES = 10;
 
   typedef logic [SOURCES-1:0] sources_t;
 
@@ -74,9 +77,9 @@ module plait_scheduler
   notice_t          notice;
   query_t           query;
   incoming_answer_t answer;
-  qp_t              timer_qp, repair_qp, fresh_qp, qps[SOURCES];
+  qp_t              timer_qp, repair_qp, pull_qp, fresh_qp, qps[SOURCES];
   sources_t         waiting, allowed, ready, chosen;
-  turns_t           s7_served;
+  queues_t          granted, s7_served;
   logic             no_faults, none_fetched, timer_room, turn_allowed;
   logic [1:0]       recent_turns_q;
   logic [4:0]       unused;
@@ -113,8 +116,8 @@ module plait_scheduler
 
   plait_turns #(.QPS(QPS)) u_turns (
     .clk_i, .rst_i, .pipe_i, .s7_served_i(s7_served), .s7_wanted_i,
-    .valid_o({waiting[REPAIR], waiting[FRESH]}), .repair_qp_o(repair_qp), .fresh_qp_o(fresh_qp),
-    .pop_i({chosen[REPAIR], chosen[FRESH]})
+    .valid_o({waiting[PULL], waiting[REPAIR], waiting[FRESH]}),
+    .pull_qp_o(pull_qp), .repair_qp_o(repair_qp), .fresh_qp_o(fresh_qp), .pop_i(granted)
   );
 
   plait_fifo #(.T(qp_t), .DEPTH(4)) u_timers (
@@ -122,12 +125,12 @@ module plait_scheduler
     .valid_o(waiting[TIMER]), .head_o(timer_qp), .pop_i(chosen[TIMER]), .empty_o(unused[1])
   );
 
-  plait_conveyor #(.T(turns_t), .CYCLES(STAGES)) u_served (
-    .clk_i, .rst_i, .valid_i(valid_o), .item_i({chosen[REPAIR], chosen[FRESH]}),
+  plait_conveyor #(.T(queues_t), .CYCLES(STAGES)) u_served (
+    .clk_i, .rst_i, .valid_i(valid_o), .item_i(granted),
     .valid_o(unused[2]), .item_o(s7_served)
   );
 
-  assign qps = '{order.qp, fault.qp, fetched.qp, notice.qp, query.qp, answer.qp, repair_qp, fresh_qp,
+  assign qps = '{order.qp, fault.qp, fetched.qp, notice.qp, query.qp, answer.qp, repair_qp, pull_qp, fresh_qp,
       timer_qp};
 
   assign turn_allowed    = allow_turn_i && recent_turns_q == '0;
@@ -136,6 +139,7 @@ module plait_scheduler
   always_comb begin
     allowed = '1;
     {allowed[ANSWER], allowed[REPAIR], allowed[FRESH]} = {allow_answer_i, turn_allowed, turn_allowed};
+    allowed[PULL]   = turn_allowed && allow_pull_i;
     {ready, chosen} = '0;
     for (int source = 0; source < SOURCES; source++) begin
       if (allow_i && waiting[source] && allowed[source]) begin
@@ -147,6 +151,8 @@ module plait_scheduler
   end
 
   assign valid_o   = ready != '0;
+  assign granted   = '{pull: chosen[PULL], repair: chosen[REPAIR], fresh: chosen[FRESH]};
+  assign pulls_o   = chosen[PULL];
   assign fetched_o = chosen[FETCHED] ? fetched.count : '0;
 
   always_comb begin
@@ -172,7 +178,7 @@ module plait_scheduler
   end
 
   always_ff @(posedge clk_i) begin
-    recent_turns_q <= rst_i ? '0 : {recent_turns_q[0], chosen[REPAIR] || chosen[FRESH]};
+    recent_turns_q <= rst_i ? '0 : {recent_turns_q[0], granted != '0};
   end
 
 endmodule

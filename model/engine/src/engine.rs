@@ -89,7 +89,7 @@ impl Engine {
             framer: Framer::new(config.qps),
             parser: Parser::new(config.qps),
             responder: Responder::new(config.qps),
-            placer: Placer::new(),
+            placer: Placer::new(config.qps),
             acknowledger: Acknowledger::new(config.qps),
             completer: Completer::new(),
             dma_writer: DmaWriter::new(),
@@ -108,6 +108,7 @@ impl Engine {
         gatherer.tick(cycle, &self.regions);
         self.framer.tick(now, registers, gatherer, requester, counts);
         requester.pacer.tick(registers.get(Register::LineRate));
+        requester.inbound.tick(registers.get(Register::LineRate));
     }
 
     /// The read port. Short reads go first, then send entries, then payloads.
@@ -148,12 +149,14 @@ impl Engine {
         {
             self.framer.connect(qp, registers.peer());
         }
-        placer.tick(now.cycle, regions, &mut dma_writer.placements);
+        let atomic_left = placer.tick(now.cycle, regions, &mut dma_writer.placements);
+        responder.watch_atomics(now.cycle, parser.ingress.claimed(now.cycle), atomic_left);
         let outlets = Outlets {
             feedback: &mut self.framer.feedback,
             owed: &mut self.replier.fresh,
             notices: &mut scheduler.notices,
             completions: &mut completer.receives,
+            failures: &mut responder.failures,
         };
         self.acknowledger.tick(now, &mut placer.writes, outlets);
         let now = now.cycle;
@@ -189,21 +192,24 @@ impl Engine {
                 self.placer.is_idle(now)
                     && self.framer.feedback.is_empty(now)
                     && self.replier.fresh.is_empty(now)
+                    && self.responder.failures.is_empty(now)
                     && self.requester.scheduler.notices.is_empty(now)
                     && self.completer.is_idle(now)
             }
             _ => false,
         };
+        let mut receiver_order = None;
         match self.commands.tick(now, write, idle, &self.registers) {
             Some(Effect::Order(Queue::Send, qp, order)) => {
                 self.requester.scheduler.orders.push(now, (qp, Cause::Order(order)));
             }
-            Some(Effect::Order(Queue::Receive, qp, order)) => self.responder.orders.push(now, (qp, order)),
+            Some(Effect::Order(Queue::Receive, qp, order)) => receiver_order = Some((qp, order)),
             Some(Effect::LoadRegion(index)) => self.regions.load(index, self.registers.region()),
             Some(Effect::LoadCq(index)) => self.completer.load = Some(index),
             Some(Effect::CqRead(index, count)) => self.completer.doorbell = Some((index, count)),
             None => {}
         }
+        self.responder.take_order(now, receiver_order);
         self.registers.tick(write);
     }
 

@@ -182,15 +182,13 @@ pub(crate) struct Outgoing {
     /// When this NIC began to hold it.
     pub since: Timestamp,
     pub marked: bool,
-    pub payload: usize,
     /// If not [`Status::Ok`], it cannot be sent.
     pub status: Status,
 }
 
 impl Outgoing {
-    /// One with no payload.
     pub fn new(qp: QpId, headers: Headers, since: Timestamp) -> Self {
-        Self { qp, headers, since, marked: false, payload: 0, status: Status::Ok }
+        Self { qp, headers, since, marked: false, status: Status::Ok }
     }
 }
 
@@ -207,6 +205,15 @@ pub(crate) struct Owed {
     pub domain: u16,
     pub message: Write,
     pub aeth: Aeth,
+}
+
+/// The queues in which a QP can wait for a turn, in order of priority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Turn {
+    Repair,
+    /// It may ask for more of a READ.
+    Pull,
+    Fresh,
 }
 
 /// Something for a sender, from outside its own pipeline.
@@ -227,7 +234,7 @@ pub(crate) enum Cause {
         epoch: u8,
         rc: bool,
     },
-    Turn(plait_transport::Urgency),
+    Turn(Turn),
     Timer,
 }
 

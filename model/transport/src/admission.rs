@@ -21,6 +21,10 @@ pub(crate) struct Grant {
     pub rights: Rights,
     /// The receive entry that the packet would need is posted.
     pub posted: bool,
+    /// There is no time for an atomic.
+    pub busy: bool,
+    /// Packets are cut as the engine cuts them, and not at any MTU as a packet-level host may.
+    pub strict: bool,
 }
 
 impl Claim {
@@ -54,7 +58,7 @@ impl Claim {
             Status::RemoteLength
         } else if !grant.accepts.contains(needs) || (has_key && !grant.rights.contains(needs)) {
             Status::RemoteAccess
-        } else if needs_entry && !grant.posted {
+        } else if (needs_entry && !grant.posted) || (self.operation.is_atomic() && grant.busy) {
             Status::NotReady
         } else {
             Status::Ok
@@ -66,7 +70,8 @@ impl Claim {
         let (end, length, mtu) = (self.end(), u64::from(self.message.length), grant.mtu.bytes());
         let inside = end <= length && self.message.length <= MAX_MESSAGE;
         let takes_sends = grant.accepts.contains(Rights::LOCAL_WRITE);
-        let sprayed_fits = inside && (self.message.immediate.is_none() || end == length);
+        let is_ragged = grant.strict && (self.payload == 0 || !self.payload.is_multiple_of(256));
+        let sprayed_fits = inside && (end == length || (self.message.immediate.is_none() && !is_ragged));
         // In RC only the last packet may be short, and only one that is also the first may be empty.
         let is_sized =
             |[first, last]: [bool; 2]| if last { first || self.payload > 0 } else { self.payload == mtu };

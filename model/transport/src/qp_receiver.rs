@@ -25,6 +25,8 @@ pub struct Delivery<'a> {
     pub rights: Rights,
     /// Of a response: what the sender knows of it, if it has asked for it.
     pub sighting: Option<Sighting>,
+    /// There is no time for an atomic.
+    pub busy: bool,
     /// When it arrived.
     pub since: Timestamp,
     /// The fewest ticks between two CNPs.
@@ -80,7 +82,7 @@ impl QpReceiver {
 
     /// Judges a packet that it [hears](Self::hears), and records it if it is accepted.
     pub fn receive(&mut self, delivery: &Delivery<'_>) -> Ruling {
-        let Delivery { headers, payload, marked, trimmed, rights, .. } = *delivery;
+        let Delivery { headers, payload, marked, trimmed, rights, busy, .. } = *delivery;
         let (opcode, operation) = (headers.opcode, headers.opcode.operation());
         if operation.is_response() && !self.awaits(operation, delivery.sighting) {
             return Ruling { counter: Some(Counter::RxUnasked), ..Ruling::default() };
@@ -88,7 +90,7 @@ impl QpReceiver {
         let ends = opcode.is_rc().then_some([opcode.is_first(), opcode.is_last()]);
         let mut claim = Claim { operation, ends, message: Write::of(headers), payload };
         let entry = if opcode.is_rc() { self.requests.head() } else { headers.entry };
-        let grant = self.requests.grant(entry, self.accepts, rights);
+        let grant = Grant { busy, strict: true, ..self.requests.grant(entry, self.accepts, rights) };
         let label =
             Label { psn: headers.psn, link: headers.link, resend: headers.stamp.resend, marked, trimmed };
         let (mut ruling, entries) = self.rule(delivery, label, &mut claim, &grant);

@@ -35,6 +35,10 @@ impl RcSender {
             Event::Timer => self.timer(&mut actions.counters),
             _ => self.queue.obey(event, &mut actions.counters),
         }
+        // Nothing else would make it try again a packet that it could not send.
+        if let Event::Fault(psn, _) = *event {
+            self.queue.scoreboard.lose(psn, true);
+        }
         if !self.queue.is_running() {
             return Actions { turn: Some(Urgency::Repair), ..actions };
         }

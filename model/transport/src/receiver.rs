@@ -115,7 +115,7 @@ impl Receiver {
     #[inline]
     pub(crate) fn grant(&self, entry: u16, accepts: Rights, rights: Rights) -> Grant {
         let posted = entry.wrapping_sub(self.head) < self.tail.wrapping_sub(self.head);
-        Grant { mtu: self.mtu, accepts, rights, posted }
+        Grant { mtu: self.mtu, accepts, rights, posted, busy: false, strict: false }
     }
 
     #[inline]

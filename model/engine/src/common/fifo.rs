@@ -33,6 +33,10 @@ impl<T> Fifo<T> {
         self.level.get(now) + self.slack < self.depth
     }
 
+    pub fn level(&self, now: Cycle) -> usize {
+        self.level.get(now)
+    }
+
     /// Nothing is inside, not even on its way to the head.
     pub fn is_empty(&self, now: Cycle) -> bool {
         self.level.get(now) == 0

@@ -2,6 +2,8 @@
 
 /// Rates and debts are in these parts of a byte.
 const BYTE: u32 = 256;
+/// Past this debt, which is 8 MB, charges are forgiven.
+const MOST_DEBT: u32 = 1 << 31;
 
 /// Open while everything charged has been paid for. A charge shows two cycles later.
 #[derive(Debug)]
@@ -28,7 +30,8 @@ impl Pacer {
 
     /// Ends the cycle.
     pub fn tick(&mut self, rate: u32) {
-        self.debt = self.debt.saturating_sub(rate) + self.charges[1] * BYTE;
+        let charge = if self.debt < MOST_DEBT { self.charges[1] * BYTE } else { 0 };
+        self.debt = self.debt.saturating_sub(rate) + charge;
         self.charges = [0, self.charges[0]];
     }
 }

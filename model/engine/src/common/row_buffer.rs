@@ -19,6 +19,10 @@ impl RowBuffer {
         self.claimed.get(now) <= self.most
     }
 
+    pub fn claimed(&self, now: Cycle) -> usize {
+        self.claimed.get(now)
+    }
+
     pub fn claim(&mut self, now: Cycle, rows: usize) {
         self.claimed.raise(now, rows);
     }

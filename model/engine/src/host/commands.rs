@@ -112,7 +112,7 @@ impl Commands {
     }
 
     fn advance(&mut self, registers: &Registers) -> Option<Effect> {
-        let drains = self.command == Command::Reset
+        let drains = matches!(self.command, Command::Reset | Command::Flush)
             || (self.command == Command::SetRegion && registers.region().rights.is_empty());
         self.quiet = 0;
         self.step = match self.step {

@@ -13,6 +13,7 @@ pub(crate) struct Outlets<'a> {
     pub owed: &'a mut Fifo<(QpId, Option<Owed>)>,
     pub notices: &'a mut Fifo<(QpId, Cause)>,
     pub completions: &'a mut Fifo<Completion>,
+    pub failures: &'a mut Fifo<QpId>,
 }
 
 #[derive(Debug)]
@@ -29,7 +30,7 @@ impl Acknowledger {
 
     #[inline]
     pub fn tick(&mut self, now: Now, writes: &mut Reorder<Sequel>, outlets: Outlets<'_>) {
-        let Outlets { feedback, owed, notices, completions } = &outlets;
+        let Outlets { feedback, owed, notices, completions, .. } = &outlets;
         let cycle = now.cycle;
         match &mut self.working {
             None => {
@@ -100,6 +101,9 @@ fn release(now: Now, sequel: &Sequel, waited: Ticks, outlets: Outlets<'_>) {
     }
     if ruling.fatal {
         outlets.notices.push(now, (qp, Cause::Order(Order::Flush)));
+        if outlets.failures.has_room(now) {
+            outlets.failures.push(now, qp);
+        }
     }
 }
 

@@ -126,11 +126,12 @@ fn amend_answer(sequel: &mut Sequel, hole: Hole, passes: bool) {
     match ruling.reply {
         Reply::Feedback | Reply::Landed => {
             ruling.feedback.received = 0;
+            // The hole's turn has come, and this QP may be flushed before it could be sent again.
+            if hole.psn.is_before(ruling.feedback.cumulative) {
+                (ruling.feedback.cumulative, sequel.psn, ruling.lost) = (hole.psn, hole.psn, None);
+            }
             if hole.psn == sequel.psn {
                 ruling.feedback.status = status;
-            }
-            if hole.psn.is_before(ruling.feedback.cumulative) {
-                ruling.feedback.cumulative = hole.psn;
             }
         }
         Reply::Response if !sequel.rc && hole.psn == sequel.psn => {

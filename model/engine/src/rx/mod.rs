@@ -1,6 +1,7 @@
 //! From a frame to its writes and its feedback.
 
 mod acknowledger;
+mod atomic_gate;
 mod atomics;
 mod holes;
 mod parser;

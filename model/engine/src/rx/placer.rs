@@ -2,6 +2,7 @@
 //!
 //! A placement has a write for each of its pieces, and may have one more: of its receive entry, or of an
 //! atomic's record. An atomic waits for all earlier writes to end, and everything behind it waits too.
+//! Once an RC request has had a mishap, no later one of its QP is carried out.
 
 use plait_transport::Reply;
 use plait_wire::Operation;
@@ -31,10 +32,14 @@ pub(crate) struct Placer {
     /// Of the oldest placement: the bytes of the pieces that have gone, and whether that is all of them.
     placed: usize,
     epilogue: bool,
+    /// Whether its QP was spoilt, once that has been looked up.
+    looked: Option<bool>,
+    spoilt: Vec<bool>,
+    atomic_left: bool,
 }
 
 impl Placer {
-    pub fn new() -> Self {
+    pub fn new(qps: usize) -> Self {
         Self {
             placements: Fifo::with_slack(DEPTH, STAGES),
             walker: Walker::new(Fifo::new(DEPTH), 16, [tag::RX_LISTS, tag::RX_PAGES]),
@@ -42,6 +47,9 @@ impl Placer {
             writes: Reorder::new(128, 0),
             placed: 0,
             epilogue: false,
+            looked: None,
+            spoilt: vec![false; qps],
+            atomic_left: false,
         }
     }
 
@@ -58,20 +66,28 @@ impl Placer {
         self.placements.is_empty(now) && self.writes.is_empty(now)
     }
 
+    /// Returns whether an atomic has left.
     #[inline]
-    pub fn tick(&mut self, now: Cycle, regions: &Regions, jobs: &mut Fifo<WriteJob>) {
+    pub fn tick(&mut self, now: Cycle, regions: &Regions, jobs: &mut Fifo<WriteJob>) -> bool {
         self.walker.tick(now, regions);
+        let Some(Placement { sequel, .. }) = self.placements.head(now) else { return false };
+        let Some(spoilt) = self.looked else {
+            self.looked = Some(is_in_order(sequel) && self.spoilt[sequel.qp.index()]);
+            return false;
+        };
         let may_start = jobs.has_room(now) && self.writes.has_room(now);
         if self.epilogue {
             if may_start {
                 self.write_epilogue(now, jobs);
             }
         } else if let Some(piece) = self.walker.head(now)
+            && let piece = (Piece { mishap: spoilt.then_some(Mishap::Access).or(piece.mishap), ..piece })
             && self.has_read(now, &piece)
             && may_start
         {
             self.write_piece(now, piece, jobs);
         }
+        std::mem::take(&mut self.atomic_left)
     }
 
     /// Whether the oldest placement has all that it must read, which only an atomic must.
@@ -158,11 +174,19 @@ impl Placer {
                 }
             }
         }
+        if sequel.connect.is_some() || (is_in_order(&sequel) && sequel.mishap.is_some()) {
+            self.spoilt[sequel.qp.index()] = sequel.connect.is_none();
+        }
         if sequel.closing {
+            (self.looked, self.atomic_left) = (None, sequel.operation.is_atomic());
             self.placements.pop(now);
             self.atomics.finish();
         }
     }
+}
+
+fn is_in_order(sequel: &Sequel) -> bool {
+    sequel.rc && sequel.ruling.accept && !sequel.operation.is_response()
 }
 
 fn word(value: u64) -> Bytes {

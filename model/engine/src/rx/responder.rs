@@ -5,6 +5,7 @@ use plait_transport::{Delivery, QpReceiver, Ruling};
 use plait_wire::host::{Counter, CounterSet, Queue, Register, Rights, Segment};
 use plait_wire::{Mtu, Operation, QpId, Write};
 
+use super::atomic_gate::{AtomicGate, Welcome};
 use super::{ARRIVALS, Placer};
 use crate::Cycle;
 use crate::common::{Conveyor, Fifo, STAGES, Stages};
@@ -25,9 +26,13 @@ struct Qp {
 #[derive(Debug)]
 pub(crate) struct Responder {
     pub orders: Fifo<(QpId, Order)>,
+    /// RC QPs that have failed, and are flushed as if by an order.
+    pub failures: Fifo<QpId>,
     pub arrivals: Fifo<Incoming>,
     /// For each arrival that is a response: its request, if the sender has asked for it.
     pub located: Fifo<Option<Located>>,
+    gate: AtomicGate,
+    took_atomic: bool,
     qps: Vec<Option<Box<Qp>>>,
     stages: Stages,
     pipeline: Conveyor<(Placement, Extent)>,
@@ -37,8 +42,12 @@ impl Responder {
     pub fn new(qps: usize) -> Self {
         Self {
             orders: Fifo::new(16),
+            // Deeper than the packets that can be under way behind the receiver.
+            failures: Fifo::new(256),
             arrivals: Fifo::new(ARRIVALS),
             located: Fifo::new(ARRIVALS),
+            gate: AtomicGate::default(),
+            took_atomic: false,
             qps: vec![None; qps],
             stages: Stages::new(qps),
             pipeline: Conveyor::new(STAGES),
@@ -61,7 +70,10 @@ impl Responder {
             placer.push(now, placement, extent);
         }
         let may_enter = |qp| step != Step::Wipe && placer.has_room(now) && self.stages.may_enter(now, qp);
-        let is_ready = |incoming: &Incoming| !incoming.is_response() || self.located.is_valid(now);
+        let is_ready = |next: &Incoming| match next.headers.opcode.operation() {
+            operation if operation.is_atomic() => self.gate.welcome != Welcome::Hold,
+            operation => !operation.is_response() || self.located.is_valid(now),
+        };
         if let Some((qp, order)) = self.orders.pop_if(now, |&(qp, _)| may_enter(qp)) {
             self.stages.enter(now, qp);
             let sequel = self.obey(qp, order, registers);
@@ -73,11 +85,31 @@ impl Responder {
             .pop_if(now, |next| step != Step::DrainReceive && may_enter(next.qp) && is_ready(next))
         {
             self.stages.enter(now, incoming.qp);
+            self.took_atomic = incoming.headers.opcode.operation().is_atomic();
             let located = self.located.pop_if(now, |_| incoming.is_response()).flatten();
             let result = self.judge(incoming, located, registers, regions);
             self.pipeline.put(now, result);
         }
         connected
+    }
+
+    /// Ends a cycle that began with this many rows of the ingress buffer claimed.
+    pub fn watch_atomics(&mut self, now: Cycle, rows: usize, atomic_left: bool) {
+        self.gate.tick(
+            now,
+            [self.arrivals.level(now), rows],
+            std::mem::take(&mut self.took_atomic),
+            atomic_left,
+        );
+    }
+
+    /// Passes on the host's order, or else one for a QP that has failed.
+    #[inline]
+    pub fn take_order(&mut self, now: Cycle, order: Option<(QpId, Order)>) {
+        let failure = || Some((self.failures.pop_if(now, |_| self.orders.has_room(now))?, Order::Flush));
+        if let Some(order) = order.or_else(failure) {
+            self.orders.push(now, order);
+        }
     }
 
     fn obey(&mut self, qp: QpId, order: Order, registers: &Registers) -> Sequel {
@@ -118,7 +150,10 @@ impl Responder {
             .filter(|state| state.epoch == headers.epoch && state.receiver.hears(rc))
         else {
             let ruling = Ruling { counter: Some(Counter::RxStale), ..Ruling::default() };
-            return (Placement { rows, ..Placement::of(Sequel { ruling, ..Sequel::of(qp) }) }, Extent::EMPTY);
+            return (
+                Placement { rows, ..Placement::of(Sequel { operation, ruling, ..Sequel::of(qp) }) },
+                Extent::EMPTY,
+            );
         };
 
         if let Some(located) = located {
@@ -132,6 +167,7 @@ impl Responder {
             trimmed,
             rights: region.map(|region| region.rights).unwrap_or_default(),
             sighting: located.map(|located| located.sighting),
+            busy: self.gate.welcome == Welcome::Refuse,
             since,
             cnp_gap: registers.get(Register::CnpGap),
         });

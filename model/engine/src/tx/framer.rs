@@ -39,6 +39,8 @@ pub(crate) struct Framer {
     /// The packet chosen in the last cycle, whose headers are built in this one.
     chosen: Option<(Header, Vec<u8>)>,
     packing: Packing,
+    /// The pieces of a packet that does not carry them are dropped after it, one a cycle.
+    discarding: bool,
     sealing: Conveyor<Beat>,
 }
 
@@ -51,6 +53,7 @@ impl Framer {
             shaper: Pacer::new(192),
             chosen: None,
             packing: Packing::default(),
+            discarding: false,
             sealing: Conveyor::new(LATENCY),
         }
     }
@@ -74,12 +77,22 @@ impl Framer {
             let (frame, carries) = (header.build(now.clock, registers, &payload), !payload.is_empty());
             self.packing = Packing { frame, headers: header.len(), carries, ..Packing::default() };
         }
-        if self.packing.sent >= self.packing.frame.len() {
-            self.choose(now.cycle, registers, data, requester, counts);
-        } else if self.outlet.has_room(now.cycle)
+        let was_discarding = self.discarding;
+        if let Some(run) = data.runs.pop_if(now.cycle, |_| was_discarding) {
+            data.reader.rows.free(now.cycle, run.len.div_ceil(BEAT_BYTES));
+            self.discarding = !run.last;
+        }
+        // The next packet can be chosen during a last step that takes no payload.
+        let left = self.packing.frame.len().saturating_sub(self.packing.sent);
+        let chooses = left <= BEAT_BYTES && !self.packing.carries;
+        if left > 0
+            && self.outlet.has_room(now.cycle)
             && let Some(beat) = self.packing.step(now.cycle, data)
         {
             self.sealing.put(now.cycle, beat);
+        }
+        if chooses {
+            self.choose(now.cycle, registers, (!was_discarding).then_some(data), requester, counts);
         }
         self.shaper.tick(registers.get(Register::LineRate));
     }
@@ -88,7 +101,7 @@ impl Framer {
         &mut self,
         now: Cycle,
         registers: &Registers,
-        data: &mut Gatherer,
+        data: Option<&mut Gatherer>,
         requester: &mut Requester,
         counts: &mut CounterSet,
     ) {
@@ -103,23 +116,19 @@ impl Framer {
             });
         }
 
-        let Some((packet, &run)) = data.head(now).zip(data.runs.head(now)) else { return };
-        let (is_faulty, faults) = (packet.status != Status::Ok, &mut requester.scheduler.faults);
-        // The pieces of a packet that will not carry them are dropped, the last one with the packet itself.
-        let discards = is_faulty || packet.payload == 0;
-        let may_leave = if is_faulty { faults.has_room(now) } else { may_start && self.chosen.is_none() };
-        if discards && (!run.last || may_leave) {
-            data.runs.pop(now);
-            data.reader.rows.free(now, run.len.div_ceil(BEAT_BYTES));
-        }
-        if may_leave && (run.last || !discards) {
-            let payload = data.pop(now);
-            if is_faulty {
-                faults.push(now, (packet.qp, Cause::Fault(packet.headers.psn, packet.status)));
-                counts.insert(Counter::TxFaults);
-            } else {
-                self.start(packet, payload, registers);
-            }
+        let (faults, may_start) = (&mut requester.scheduler.faults, may_start && self.chosen.is_none());
+        let may_leave = |(packet, _): &(Outgoing, _)| {
+            if packet.status == Status::Ok { may_start } else { faults.has_room(now) }
+        };
+        let Some((packet, payload)) = data.and_then(|data| data.gathered.pop_if(now, may_leave)) else {
+            return;
+        };
+        self.discarding = payload.is_empty();
+        if packet.status == Status::Ok {
+            self.start(packet, payload, registers);
+        } else {
+            faults.push(now, (packet.qp, Cause::Fault(packet.headers.psn, packet.status)));
+            counts.insert(Counter::TxFaults);
         }
     }
 

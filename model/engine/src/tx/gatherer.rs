@@ -28,7 +28,8 @@ pub(crate) struct Gatherer {
     gathering: (Vec<u8>, Option<Mishap>),
     /// Every packet has at least one, even with no payload.
     pub(super) runs: Fifo<Run>,
-    gathered: Fifo<Result<Vec<u8>, Mishap>>,
+    /// Each with its payload.
+    pub(super) gathered: Fifo<(Outgoing, Vec<u8>)>,
 }
 
 impl Gatherer {
@@ -49,7 +50,7 @@ impl Gatherer {
     }
 
     pub fn is_idle(&self, now: Cycle) -> bool {
-        self.packets.is_empty(now)
+        self.packets.is_empty(now) && self.gathered.is_empty(now)
     }
 
     pub fn push(&mut self, now: Cycle, packet: Outgoing, extent: Extent) {
@@ -82,24 +83,14 @@ impl Gatherer {
             } else {
                 payload.append(&mut read.bytes)
             }
-            if read.item.last {
+            if let Some(packet) = self.packets.pop_if(now, |_| read.item.last) {
                 let (payload, mishap) = std::mem::take(&mut self.gathering);
-                self.gathered.push(now, mishap.map_or(Ok(payload), Err));
+                self.gathered.push(
+                    now,
+                    mishap.map_or((packet, payload), |mishap| (spoil(packet, mishap), Vec::new())),
+                );
             }
         }
-    }
-
-    /// The oldest packet, once it is whole.
-    #[inline]
-    pub(super) fn head(&self, now: Cycle) -> Option<Outgoing> {
-        let (gathered, packet) = (self.gathered.head(now)?, *self.packets.head(now)?);
-        Some(gathered.as_ref().err().map_or(packet, |&mishap| spoil(packet, mishap)))
-    }
-
-    /// Its payload.
-    pub(super) fn pop(&mut self, now: Cycle) -> Vec<u8> {
-        self.packets.pop(now);
-        self.gathered.pop(now).and_then(Result::ok).unwrap_or_default()
     }
 }
 
@@ -125,5 +116,5 @@ fn spoil(packet: Outgoing, mishap: Mishap) -> Outgoing {
         feedback: Feedback { cumulative: psn, status, ..Feedback::default() },
         ..packet.headers
     };
-    Outgoing { headers, payload: 0, ..packet }
+    Outgoing { headers, ..packet }
 }

@@ -4,7 +4,7 @@
 //! leave in order, and a long RC READ takes turns with the others. An item with nothing to read and nothing
 //! before it skips the pool. One that finds the pool full is dropped, and its requester asks again.
 
-use plait_transport::Arrears;
+use plait_transport::{Arrears, READ_PIECE};
 use plait_wire::host::{Counter, CounterSet};
 use plait_wire::{Operation, Psn, QpId, Ticks, Timestamp};
 
@@ -17,8 +17,6 @@ use crate::items::{Job, Now, Owed, Work};
 const POOL: usize = 1024;
 /// Past this many items, multipath responses are marked, as by a switch.
 const CROWD: usize = 64;
-/// The packets that a READ sends in a turn.
-const TURN: u32 = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Qp {
@@ -167,7 +165,8 @@ impl Replier {
         } else if serves {
             (state.serving, state.offset) = (state.serving.wrapping_add(1), 0);
         }
-        if !goes_on || (state.offset / mtu).is_multiple_of(TURN) {
+        // A READ sends a piece in a turn.
+        if !goes_on || (state.offset / mtu).is_multiple_of(READ_PIECE) {
             self.pool.pop(now);
             if ahead >= 0 && (goes_on || !serves) { self.pool.push(now, item) } else { self.pooled -= 1 }
         }

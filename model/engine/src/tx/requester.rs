@@ -1,6 +1,5 @@
 //! Decides what every QP sends, and when: the sender with its scheduler, its timers and its send entries.
 
-use plait_transport::Urgency;
 use plait_wire::host::{Counter, CounterSet};
 use plait_wire::{QpId, Timestamp};
 
@@ -10,7 +9,7 @@ use super::sending::{Outcome, Qp};
 use super::{Replier, Resolver, overhead};
 use crate::common::{Conveyor, Fifo, Pacer, STAGES};
 use crate::host::{Fetcher, Registers, Shelves, Step};
-use crate::items::{Cause, Completion, Located, Now, Order};
+use crate::items::{Cause, Completion, Located, Now, Order, Turn};
 use crate::{Config, Cycle};
 
 #[derive(Debug)]
@@ -19,6 +18,9 @@ pub(crate) struct Requester {
     pub fetcher: Fetcher,
     /// Turns are given no faster than the link carries their packets and this NIC's answers.
     pub pacer: Pacer,
+    /// READs are asked for, a piece at a time, no faster than the link can bring their responses. Its burst
+    /// waits at the responders, and keeps the link full between two pieces.
+    pub inbound: Pacer,
     qps: Vec<Option<Box<Qp>>>,
     slots: usize,
     shelves: Shelves,
@@ -32,6 +34,7 @@ impl Requester {
             scheduler: Scheduler::new(config.qps),
             fetcher: Fetcher::new(),
             pacer: Pacer::new(2048),
+            inbound: Pacer::new(32_768),
             qps: vec![None; config.qps],
             slots: config.slots,
             shelves: Shelves::new(config.qps),
@@ -70,7 +73,9 @@ impl Requester {
         let may_fetch = step != Step::DrainTransmit && self.fetcher.fetches.has_room(now.cycle);
         let allow_turn = self.pacer.is_open() && may_fetch && resolver.jobs.has_room(now.cycle);
         if room
-            && let Some((qp, cause)) = self.scheduler.pick(now.cycle, step != Step::DrainReceive, allow_turn)
+            && let Some((qp, cause)) = self
+                .scheduler
+                .pick(now.cycle, [step != Step::DrainReceive, allow_turn, self.inbound.is_open()])
         {
             let outcome = self.process(now.clock, qp, cause, may_fetch, registers);
             self.pipeline.put(now.cycle, outcome);
@@ -96,11 +101,11 @@ impl Requester {
         if outcome.is_query {
             located.push(now, outcome.located);
         }
-        if let Some(urgency) = outcome.served {
-            self.scheduler.turns.served(qp, urgency);
+        if let Some(turn) = outcome.served {
+            self.scheduler.turns.served(qp, turn);
         }
-        for urgency in outcome.turn.into_iter().chain(outcome.retry.then_some(Urgency::Fresh)) {
-            self.scheduler.turns.want(now, qp, urgency);
+        for turn in outcome.turn.into_iter().chain(outcome.retry.then_some(Turn::Fresh)) {
+            self.scheduler.turns.want(now, qp, turn);
         }
         if let Some(fetch) = outcome.fetch {
             self.fetcher.fetches.push(now, fetch);
@@ -108,6 +113,7 @@ impl Requester {
         if let Some((job, bytes)) = outcome.job {
             resolver.jobs.push(now, job);
             self.pacer.charge(bytes + overhead(job.rc, registers));
+            self.inbound.charge(outcome.asked.map_or(0, |bytes| bytes + overhead(job.rc, registers)));
         }
         if let Some(completion) = outcome.completion {
             completions.push(now, completion);
@@ -123,7 +129,7 @@ impl Requester {
         may_fetch: bool,
         registers: &Registers,
     ) -> Outcome {
-        let served = if let Cause::Turn(urgency) = cause { Some(urgency) } else { None };
+        let served = if let Cause::Turn(turn) = cause { Some(turn) } else { None };
         let mut outcome =
             Outcome { qp, served, is_query: matches!(cause, Cause::Query { .. }), ..Outcome::default() };
         let entry = &mut self.qps[qp.index()];

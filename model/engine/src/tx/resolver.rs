@@ -114,8 +114,7 @@ fn resolve(job: &Job) -> Option<(Outgoing, Extent)> {
         (headers.psn, headers.length) = (psn - earlier, earlier * mtu + part);
         headers.address = headers.address.wrapping_add((offset - earlier * mtu).into());
     }
-    packet.payload = if carries { part as usize } else { 0 };
-    Some((packet, if packet.payload > 0 { Extent { len: part, ..extent } } else { Extent::EMPTY }))
+    Some((packet, if carries && part > 0 { Extent { len: part, ..extent } } else { Extent::EMPTY }))
 }
 
 /// Fills in what a request tells its peer. Returns where its payload is.

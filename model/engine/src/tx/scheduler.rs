@@ -1,12 +1,11 @@
 //! Queues the sender's events, and picks one a cycle whose QP is not already in the pipeline.
 
-use plait_transport::Urgency;
 use plait_wire::QpId;
 
 use super::turns::Turns;
 use crate::Cycle;
 use crate::common::{Fifo, Stages};
-use crate::items::Cause;
+use crate::items::{Cause, Turn};
 use crate::rx::ARRIVALS;
 
 /// The fewest cycles from one turn to the next.
@@ -43,8 +42,14 @@ impl Scheduler {
         }
     }
 
-    pub fn pick(&mut self, now: Cycle, allow_answer: bool, allow_turn: bool) -> Option<(QpId, Cause)> {
-        let (qp, cause) = self.choose(now, allow_answer, allow_turn && self.next_turn <= now)?;
+    /// It may be allowed feedback, turns, and among those pulls.
+    pub fn pick(
+        &mut self,
+        now: Cycle,
+        [allow_answer, allow_turn, allow_pull]: [bool; 3],
+    ) -> Option<(QpId, Cause)> {
+        let (qp, cause) =
+            self.choose(now, [allow_answer, allow_turn && self.next_turn <= now, allow_pull])?;
         self.stages.enter(now, qp);
         if let Cause::Turn(_) = cause {
             self.next_turn = now + TURN_SPACING;
@@ -53,7 +58,11 @@ impl Scheduler {
     }
 
     #[inline]
-    fn choose(&mut self, now: Cycle, allow_answer: bool, allow_turn: bool) -> Option<(QpId, Cause)> {
+    fn choose(
+        &mut self,
+        now: Cycle,
+        [allow_answer, allow_turn, allow_pull]: [bool; 3],
+    ) -> Option<(QpId, Cause)> {
         let is_free = |qp: &QpId| self.stages.may_enter(now, *qp);
         let sources = [
             (&mut self.orders, true),
@@ -68,10 +77,10 @@ impl Scheduler {
                 return Some(event);
             }
         }
-        for urgency in [Urgency::Repair, Urgency::Fresh] {
-            if let Some(qp) = self.turns.queues[urgency as usize].pop_if(now, |qp| allow_turn && is_free(qp))
-            {
-                return Some((qp, Cause::Turn(urgency)));
+        for turn in [Turn::Repair, Turn::Pull, Turn::Fresh] {
+            let allowed = allow_turn && (allow_pull || turn != Turn::Pull);
+            if let Some(qp) = self.turns.queues[turn as usize].pop_if(now, |qp| allowed && is_free(qp)) {
+                return Some((qp, Cause::Turn(turn)));
             }
         }
         self.timers.pop_if(now, is_free).map(|qp| (qp, Cause::Timer))

@@ -1,11 +1,11 @@
 //! What the requester does for one QP in one event: its sender, and the send entries that that needs.
 
-use plait_transport::{Actions, Event, Offer, QpSender, Stimulus, Terms, Transmit, Urgency};
+use plait_transport::{Actions, Event, Offer, QpSender, READ_PIECE, Stimulus, Terms, Transmit, Urgency};
 use plait_wire::host::{Action, Counter, CounterSet, Queue, Register};
 use plait_wire::{IMMEDIATE_OVERHEAD, Mtu, Operation, Psn, QpId, Timestamp};
 
 use crate::host::{Prefetch, Registers, Shelves};
-use crate::items::{Cause, Completion, Fetch, Job, Located, Order, Request, Work};
+use crate::items::{Cause, Completion, Fetch, Job, Located, Order, Request, Turn, Work};
 
 /// What the first packet of an RC WRITE adds.
 const RETH: usize = 16;
@@ -25,8 +25,8 @@ pub(super) struct Qp {
 pub(super) struct Outcome {
     pub qp: QpId,
     pub connected: bool,
-    pub served: Option<Urgency>,
-    pub turn: Option<Urgency>,
+    pub served: Option<Turn>,
+    pub turn: Option<Turn>,
     /// A fetch had to be put off, so the QP needs another event.
     pub retry: bool,
     pub deadline: Option<Timestamp>,
@@ -34,6 +34,8 @@ pub(super) struct Outcome {
     pub fetch: Option<Fetch>,
     /// With its time on the link beyond the usual overhead, in bytes.
     pub job: Option<(Job, usize)>,
+    /// The payload of the response that it asks for.
+    pub asked: Option<usize>,
     pub is_query: bool,
     pub located: Option<Located>,
     pub completion: Option<Completion>,
@@ -63,7 +65,12 @@ impl Qp {
     ) {
         let request =
             self.prefetch.current(&self.sender, shelves).filter(|_| matches!(cause, Cause::Turn(_)));
-        let offer = request.map(|request| (self.offer(&request), Terms::of(&request.entry)));
+        let begins_piece = self.sender.cursor().packet.is_multiple_of(READ_PIECE);
+        let defers = request.is_some_and(|request| request.operation() == Operation::Read)
+            && begins_piece
+            && !matches!(cause, Cause::Turn(Turn::Pull));
+        let offer =
+            request.filter(|_| !defers).map(|request| (self.offer(&request), Terms::of(&request.entry)));
         let stimulus = match cause {
             Cause::Turn(_) => Stimulus::Turn(offer),
             Cause::Landed(answer) => Stimulus::Landed(answer),
@@ -72,10 +79,15 @@ impl Qp {
         };
         let Actions { transmit, completed, turn, wake, counters } =
             self.sender.step(clock, &registers.tuning(), &stimulus);
-        (outcome.turn, outcome.rate) = (turn, self.sender.rate());
+        outcome.turn =
+            turn.map(|urgency| if urgency == Urgency::Repair { Turn::Repair } else { Turn::Fresh });
+        outcome.rate = self.sender.rate();
         outcome.deadline = wake.map(|ticks| clock + ticks);
         outcome.completion = completed.map(|completed| Completion { qp: outcome.qp, cq: self.cq, completed });
         outcome.counts |= counters;
+        if defers && counters.contains(Counter::WaitFetch) {
+            (outcome.turn, outcome.counts) = (Some(Turn::Pull), Counter::WaitOrder.into());
+        }
         if let Some(transmit) = transmit {
             self.dispatch(transmit, request.zip(offer.map(|(offer, _)| offer)), outcome);
         }
@@ -164,6 +176,8 @@ impl Qp {
         };
         let (qp, since, domain) = (outcome.qp, stamp.sent, self.domain);
         let job = Job { qp, rc, psn, stamp, link, since, mtu, domain, offset, work };
+        let asked = if stamp.resend { mtu.bytes() } else { offer.payload };
+        outcome.asked = (pulls && position.is_some()).then_some(asked as usize);
         outcome.job = Some((job, if pulls { 0 } else { bytes }));
     }
 }

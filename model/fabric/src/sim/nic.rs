@@ -19,7 +19,7 @@ pub struct Latencies {
 impl Latencies {
     /// Those of the RTL, with DMA reads of 1 µs and writes of 300 ns.
     pub const ENGINE: Self =
-        Self { read: Time::from_ns(1100), write: Time::from_ns(400), bus: Some(Rate::from_gbps(128)) };
+        Self { read: Time::from_ns(1170), write: Time::from_ns(460), bus: Some(Rate::from_gbps(128)) };
 
     /// What two hosts add to the round trip of a packet.
     pub(super) fn round_trip(&self, payload: u32) -> Time {

@@ -115,7 +115,7 @@ counters! {
     ReplyOverruns,
     /// Times that an RC QP went back to its oldest PSN, other than on a timeout.
     GoBacks,
-    /// Turns in which a request waited for earlier ones: for its fence, its kind or the read limit.
+    /// Turns in which a request waited for earlier ones: for its fence, its kind or room for responses.
     WaitOrder,
     /// Guarded completion queues that ran out of room.
     CqOverruns,

@@ -243,7 +243,7 @@ impl Access {
 }
 
 /// A change to the engine's tables. [`Register::Busy`] reads 1 until it has taken effect, and writes to
-/// any register wait until then. A reset or a deregistration also waits for every earlier DMA to end.
+/// any register wait until then. A reset, a flush or a deregistration also waits for earlier DMAs to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Command {

@@ -1,0 +1,51 @@
+// Keeps atomics from crowding out other packets.
+//
+// An atomic holds up everything behind it for a DMA read, so they are let in one at a time. While packets
+// pile up, only one is let in after each rest, and the others are told that the receiver is not ready.
+//
+// Latency: one cycle.
+module plait_atomic_gate
+  import plait_wire_pkg::*;
+  import plait_engine_pkg::*;
+(
+  input  logic  clk_i,
+  input  logic  rst_i,
+
+  // A packet comes to wait for the receiver, and one leaves. Rows of the ingress buffer are claimed and
+  // freed.
+  input  logic  arrival_i,
+  input  logic  taken_i,
+  input  fill_t claimed_i,
+  input  fill_t freed_i,
+  // An atomic enters the receiver, and one leaves the placer.
+  input  logic  entered_i,
+  input  logic  left_i,
+
+  // What to do with an atomic that is next; with neither, let it in.
+  output logic  hold_o,
+  output logic  refuse_o
+);
+
+  // A quarter of each queue; and long enough to clear what one atomic leaves behind at line rate.
+  localparam logic [7:0] MANY_PACKETS = 8'(ARRIVALS / 4);
+  localparam logic [10:0] MANY_ROWS = 256;
+  localparam logic [11:0] REST = 2048;
+
+  logic [7:0]  packets_q, inside_q;
+  logic [10:0] rows_q;
+  logic [11:0] rest_q;
+  logic        refuse;
+
+  assign refuse = (packets_q > MANY_PACKETS || rows_q > MANY_ROWS) && rest_q != '0;
+
+  always_ff @(posedge clk_i) begin
+    packets_q <= packets_q + 8'(arrival_i) - 8'(taken_i);
+    rows_q    <= rows_q + 11'(claimed_i) - 11'(freed_i);
+    inside_q  <= inside_q + 8'(entered_i) - 8'(left_i);
+    rest_q    <= entered_i && !refuse_o ? REST : rest_q - 12'(rest_q != '0);
+    refuse_o  <= refuse;
+    hold_o    <= !refuse && (inside_q != '0 || entered_i);
+    if (rst_i) {packets_q, rows_q, inside_q, rest_q, refuse_o, hold_o} <= '0;
+  end
+
+endmodule
