@@ -259,7 +259,7 @@ module plait_engine
   logic         arrival_valid, arrival_room, placement_valid, placement_room;
   logic         sequel_valid, sequel_error, sequel_pop, receive_completion_valid, receive_completion_room;
   logic         placement_job_valid, placement_job_room, completion_job_room;
-  logic         hold_atomic, refuse_atomic, taken, taken_atomic, atomic_left;
+  logic         hold_atomic, refuse_atomic, taken, taken_atomic, atomic_left, atomic_read;
 
   plait_parser #(.QPS(QPS)) u_parser (
     .clk_i, .rst_i, .local_i(nic.address), .vlan_i(nic.vlan), .now_i(now),
@@ -290,7 +290,8 @@ module plait_engine
   plait_atomic_gate u_atomic_gate (
     .clk_i, .rst_i, .arrival_i(arrival_valid), .taken_i(taken),
     .claimed_i(arrival_valid ? arrival.rows : '0), .freed_i(ingress_rows.free),
-    .entered_i(taken_atomic), .left_i(atomic_left), .hold_o(hold_atomic), .refuse_o(refuse_atomic)
+    .entered_i(taken_atomic), .left_i(atomic_left), .read_i(atomic_read),
+    .hold_o(hold_atomic), .refuse_o(refuse_atomic)
   );
 
   plait_placer #(.QPS(QPS)) u_placer (
@@ -301,7 +302,7 @@ module plait_engine
     .job_room_i(placement_job_room), .job_valid_o(placement_job_valid), .job_o(placement_job),
     .status_i(write_status),
     .valid_o(sequel_valid), .sequel_o(sequel), .error_o(sequel_error), .pop_i(sequel_pop),
-    .atomic_left_o(atomic_left), .idle_o(placer_idle)
+    .atomic_left_o(atomic_left), .atomic_read_o(atomic_read), .idle_o(placer_idle)
   );
 
   plait_acknowledger #(.QPS(QPS)) u_acknowledger (

@@ -1,7 +1,7 @@
 // Keeps atomics from crowding out other packets.
 //
 // An atomic holds up everything behind it for a DMA read, so they are let in one at a time. While packets
-// pile up, only one is let in after each rest, and the others are told that the receiver is not ready.
+// pile up, only one is carried out after each rest, and the others are told that the receiver is not ready.
 //
 // Latency: one cycle.
 module plait_atomic_gate
@@ -17,9 +17,10 @@ module plait_atomic_gate
   input  logic  taken_i,
   input  fill_t claimed_i,
   input  fill_t freed_i,
-  // An atomic enters the receiver, and one leaves the placer.
+  // An atomic enters the receiver, and one leaves the placer, perhaps having read memory.
   input  logic  entered_i,
   input  logic  left_i,
+  input  logic  read_i,
 
   // What to do with an atomic that is next; with neither, let it in.
   output logic  hold_o,
@@ -42,7 +43,7 @@ module plait_atomic_gate
     packets_q <= packets_q + 8'(arrival_i) - 8'(taken_i);
     rows_q    <= rows_q + 11'(claimed_i) - 11'(freed_i);
     inside_q  <= inside_q + 8'(entered_i) - 8'(left_i);
-    rest_q    <= entered_i && !refuse_o ? REST : rest_q - 12'(rest_q != '0);
+    rest_q    <= left_i && read_i ? REST : rest_q - 12'(rest_q != '0);
     refuse_o  <= refuse;
     hold_o    <= !refuse && (inside_q != '0 || entered_i);
     if (rst_i) {packets_q, rows_q, inside_q, rest_q, refuse_o, hold_o} <= '0;

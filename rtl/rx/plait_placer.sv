@@ -40,7 +40,9 @@ module plait_placer
   output logic              error_o,
   input  logic              pop_i,
 
+  // An atomic leaves; and it has read memory.
   output logic              atomic_left_o,
+  output logic              atomic_read_o,
   output logic              idle_o
 );
 
@@ -90,7 +92,7 @@ module plait_placer
       && (epilogue_q || (piece_valid && (read_done || !reads)));
   assign finish = start && sequel.closing;
 
-  assign atomic_left_o = finish && is_atomic(operation);
+  assign {atomic_left_o, atomic_read_o} = {finish && is_atomic(operation), read_done};
 
   plait_atomics u_atomics (
     .clk_i, .rst_i, .start_i(looked_q && piece_valid && reads && !epilogue_q && none_writing),

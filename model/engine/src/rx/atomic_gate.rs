@@ -1,7 +1,7 @@
 //! Keeps atomics from crowding out other packets.
 //!
 //! An atomic holds up everything behind it for a DMA read, so they are let in one at a time. While packets
-//! pile up, only one is let in after each rest, and the others are told that the receiver is not ready.
+//! pile up, only one is carried out after each rest, and the others are told that the receiver is not ready.
 
 use super::ARRIVALS;
 use crate::Cycle;
@@ -30,11 +30,11 @@ pub(crate) struct AtomicGate {
 
 impl AtomicGate {
     /// Ends a cycle that began with this many packets waiting and rows claimed. An atomic may have `entered`
-    /// the receiver in it, and one may have `left` the placer.
+    /// the receiver in it, and one may have `left` the placer, having read memory or not.
     #[inline]
-    pub fn tick(&mut self, now: Cycle, [packets, rows]: [usize; 2], entered: bool, left: bool) {
+    pub fn tick(&mut self, now: Cycle, [packets, rows]: [usize; 2], entered: bool, left: Option<bool>) {
         let refuses = (packets > MANY_PACKETS || rows > MANY_ROWS) && now < self.rested_at;
-        if entered && self.welcome != Welcome::Refuse {
+        if left == Some(true) {
             self.rested_at = now + 1 + REST;
         }
         self.inside += usize::from(entered);
@@ -43,6 +43,6 @@ impl AtomicGate {
             (false, 0) => Welcome::Enter,
             (false, _) => Welcome::Hold,
         };
-        self.inside -= usize::from(left);
+        self.inside -= usize::from(left.is_some());
     }
 }

@@ -35,7 +35,7 @@ pub(crate) struct Placer {
     /// Whether its QP was spoilt, once that has been looked up.
     looked: Option<bool>,
     spoilt: Vec<bool>,
-    atomic_left: bool,
+    atomic_left: Option<bool>,
 }
 
 impl Placer {
@@ -49,7 +49,7 @@ impl Placer {
             epilogue: false,
             looked: None,
             spoilt: vec![false; qps],
-            atomic_left: false,
+            atomic_left: None,
         }
     }
 
@@ -66,14 +66,14 @@ impl Placer {
         self.placements.is_empty(now) && self.writes.is_empty(now)
     }
 
-    /// Returns whether an atomic has left.
+    /// If an atomic has left, returns whether it read memory.
     #[inline]
-    pub fn tick(&mut self, now: Cycle, regions: &Regions, jobs: &mut Fifo<WriteJob>) -> bool {
+    pub fn tick(&mut self, now: Cycle, regions: &Regions, jobs: &mut Fifo<WriteJob>) -> Option<bool> {
         self.walker.tick(now, regions);
-        let Some(Placement { sequel, .. }) = self.placements.head(now) else { return false };
+        let sequel = &self.placements.head(now)?.sequel;
         let Some(spoilt) = self.looked else {
             self.looked = Some(is_in_order(sequel) && self.spoilt[sequel.qp.index()]);
-            return false;
+            return None;
         };
         let may_start = jobs.has_room(now) && self.writes.has_room(now);
         if self.epilogue {
@@ -87,7 +87,7 @@ impl Placer {
         {
             self.write_piece(now, piece, jobs);
         }
-        std::mem::take(&mut self.atomic_left)
+        self.atomic_left.take()
     }
 
     /// Whether the oldest placement has all that it must read, which only an atomic must.
@@ -178,7 +178,8 @@ impl Placer {
             self.spoilt[sequel.qp.index()] = sequel.connect.is_none();
         }
         if sequel.closing {
-            (self.looked, self.atomic_left) = (None, sequel.operation.is_atomic());
+            self.looked = None;
+            self.atomic_left = sequel.operation.is_atomic().then(|| self.atomics.result(now).is_some());
             self.placements.pop(now);
             self.atomics.finish();
         }

@@ -94,7 +94,7 @@ impl Responder {
     }
 
     /// Ends a cycle that began with this many rows of the ingress buffer claimed.
-    pub fn watch_atomics(&mut self, now: Cycle, rows: usize, atomic_left: bool) {
+    pub fn watch_atomics(&mut self, now: Cycle, rows: usize, atomic_left: Option<bool>) {
         self.gate.tick(
             now,
             [self.arrivals.level(now), rows],

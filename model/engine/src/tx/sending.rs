@@ -69,8 +69,8 @@ impl Qp {
         let defers = request.is_some_and(|request| request.operation() == Operation::Read)
             && begins_piece
             && !matches!(cause, Cause::Turn(Turn::Pull));
-        let offer =
-            request.filter(|_| !defers).map(|request| (self.offer(&request), Terms::of(&request.entry)));
+        let at_cursor = request.map(|request| (request, self.offer(&request)));
+        let offer = at_cursor.filter(|_| !defers).map(|(request, offer)| (offer, Terms::of(&request.entry)));
         let stimulus = match cause {
             Cause::Turn(_) => Stimulus::Turn(offer),
             Cause::Landed(answer) => Stimulus::Landed(answer),
@@ -89,7 +89,7 @@ impl Qp {
             (outcome.turn, outcome.counts) = (Some(Turn::Pull), Counter::WaitOrder.into());
         }
         if let Some(transmit) = transmit {
-            self.dispatch(transmit, request.zip(offer.map(|(offer, _)| offer)), outcome);
+            self.dispatch(transmit, at_cursor, outcome);
         }
 
         // An event finds one address at most, and a resend or a response may need it.
