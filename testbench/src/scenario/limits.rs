@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use plait_driver::Mode;
 use plait_engine::Config;
 use plait_fabric::{Link, Time};
-use plait_transport::RNR_FOREVER;
+use plait_transport::{READ_PIECE, RNR_FOREVER};
 use plait_wire::host::Register;
 use plait_wire::{MAX_MESSAGE, Psn};
 
@@ -17,8 +17,6 @@ pub(super) const QUEUE_ENTRIES: usize = 1 << 16;
 /// More requests than this are never in flight.
 pub(super) const USEFUL_DEPTH: usize = 4096;
 
-/// The packets of a READ that an RC QP asks for at once. Its span must hold them.
-const RC_READ_PIECE: u32 = 16;
 const MOST_PATHS: usize = 64;
 const RATES_GBPS: RangeInclusive<f64> = 0.1..=1600.0;
 const LONGEST_DELAY_US: f64 = 500.0;
@@ -76,8 +74,8 @@ impl Trial {
         match (setup.engine, op, mode) {
             (Engine::Packet, _, Mode::Rc) => lacking("mode", "RC"),
             (Engine::Packet, ..) if !op.is_push() => lacking("op", "READs or atomics"),
-            (.., Mode::Rc) if options.span < RC_READ_PIECE => {
-                let reason = format!("an RC QP needs at least {RC_READ_PIECE}, not {}", options.span);
+            (.., Mode::Rc) if options.span < READ_PIECE => {
+                let reason = format!("an RC QP needs at least {READ_PIECE}, not {}", options.span);
                 Err(Failure::invalid("span", reason))
             }
             _ => Ok(()),

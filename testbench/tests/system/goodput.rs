@@ -128,6 +128,7 @@ table! {
         "--op read --size 1MB --count 32 --loss 0.01 --path-delay 2us,2us,2us,12us", 90.0, None, split_lossy;
     rc_writes(Write, Rc): "--mode rc --size 1MB --count 32", 95.0, Some(NoRetransmit), split;
     rc_sends(Send, Rc): "--mode rc --op send --size 1MB --count 32", 95.0, Some(NoRetransmit), split;
+    rc_reads(Read, Rc): "--mode rc --op read --size 1MB --count 32", 95.0, Some(NoRetransmit), split;
 }
 
 /// Makes it 32 messages of 1 MB.

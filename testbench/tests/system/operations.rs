@@ -2,13 +2,11 @@
 //! in order.
 
 use plait_testbench::{Message, Mode, Op, Scenario, Traffic, Trial};
+use plait_transport::READ_PIECE;
 use proptest::prelude::*;
 
 use crate::harness::{folder, smallest_failure};
 use crate::properties::{chance, faulty_paths, scenario, traffic};
-
-/// The least span of an RC QP.
-const LEAST_SPAN: u32 = 16;
 
 /// Makes the messages and the span suit the operation.
 fn fit(mut scenario: Scenario, op: Op, mode: Mode) -> Trial {
@@ -16,7 +14,7 @@ fn fit(mut scenario: Scenario, op: Op, mode: Mode) -> Trial {
         *length = if op.is_atomic() { Op::ATOMIC_LENGTH } else { *length };
         *immediate &= op.is_push();
     }
-    scenario.options.span = scenario.options.span.max(LEAST_SPAN);
+    scenario.options.span = scenario.options.span.max(READ_PIECE);
     Trial::new(scenario, op, mode)
 }
 
