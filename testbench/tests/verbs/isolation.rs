@@ -3,55 +3,65 @@
 use plait_driver::{Action, Counter, Mode, Queue, Status};
 use plait_wire::Operation;
 
-use crate::harness::{Bench, COPIES, End, Job, MTU, PAGE, Peer, Plan, Seen, VERBS, in_both_modes, in_rc, op};
+use crate::harness::{Bench, End, Job, MTU, PAGE, Peer, Plan, Seen, VERBS, in_both_modes, in_rc, op};
 
-/// The cycles that one request of each verb takes on a new connection.
-fn time_bystander(bench: &mut Bench, plan: Plan, trouble: impl FnOnce(&mut Bench)) -> u64 {
-    let ends = bench.connect(plan);
-    let jobs = VERBS.map(|action| bench.job(ends, action, 50 * MTU));
-    trouble(bench);
-    bench.run(&jobs)
-}
+/// Flushing a failed QP pauses its engine for up to 2 µs, so that no DMA outlives its work.
+const FLUSH: u64 = 500;
 
-/// Checks that trouble on other QPs delays a bystander of either mode by no more than one part in `slack`.
-#[track_caller]
-fn assert_harmless(bench: &mut Bench, slack: u64, trouble: impl Fn(&mut Bench)) {
-    let plans = [Mode::Multipath, Mode::Rc].map(Plan::of);
-    let alone = plans.map(|plan| time_bystander(bench, plan, |_| {}));
-    for (plan, alone) in plans.into_iter().zip(alone) {
-        let troubled = time_bystander(bench, plan, &trouble);
-        assert!(
-            troubled <= alone + alone / slack,
-            "{troubled} cycles, and {alone} alone, in {:?}",
-            plan.profile.mode
-        );
-    }
+/// For a bystander of each mode, the cycles that these verbs take alone, and as `trouble` starts.
+fn time_bystanders(bench: &mut Bench, verbs: &[Action], trouble: impl Fn(&mut Bench)) -> [[u64; 2]; 2] {
+    let mut time = |mode, is_troubled: bool| {
+        let ends = bench.connect(Plan::of(mode));
+        let jobs = Vec::from_iter(verbs.iter().map(|&action| bench.job(ends, action, 50 * MTU)));
+        if is_troubled {
+            trouble(bench);
+        }
+        bench.run(&jobs)
+    };
+    let modes = [Mode::Multipath, Mode::Rc];
+    let alone = modes.map(|mode| time(mode, false));
+    [0, 1].map(|index| [alone[index], time(modes[index], true)])
 }
 
 #[test]
-fn errors_of_other_qps_do_not_stall_a_bystander() {
+fn error_of_another_qp_costs_a_bystander_no_more_than_its_flush() {
+    let cases =
+        [(Action::Write, 0), (Action::Read, 0), (Action::Read, 1), (Action::Send, 1), (Action::FetchAdd, 1)];
     in_both_modes(|bench, plan| {
-        assert_harmless(bench, 10, |bench| {
-            let mut jobs = Vec::new();
-            // An atomic whose own list is bad is carried out all the same, so it is left out.
-            let local = COPIES.map(|action| (action, 0));
-            for (action, culprit) in local.into_iter().chain(VERBS.map(|action| (action, 1))) {
+        for (action, culprit) in cases {
+            let failures = bench.count(0, Counter::QpFailures);
+            let times = time_bystanders(bench, &[Action::Write, Action::Read], |bench| {
                 let ends = bench.connect(plan);
                 let mut job = bench.job(ends, action, 2 * MTU);
                 [&mut job.local, &mut job.remote][culprit][0].key ^= 1 << 31;
-                jobs.push(job);
-            }
-            jobs.iter().for_each(|job| bench.start([job; 4]));
+                bench.start([&job; 4]);
+            });
+            let is_brief = |&[alone, beside]: &[u64; 2]| beside <= alone + FLUSH;
+            assert!(times.iter().all(is_brief), "{action:?} at NIC {culprit}: {times:?}");
+            assert_eq!(bench.count(0, Counter::QpFailures), failures + 2);
+        }
+    });
+}
+
+/// Atomics are carried out one at a time, and what arrives meanwhile must not overrun the ingress buffer.
+#[test]
+fn atomics_of_another_qp_cost_a_stream_no_frames_and_little_time() {
+    in_both_modes(|bench, plan| {
+        let times = time_bystanders(bench, &[Action::Write, Action::Send].repeat(3), |bench| {
+            let ends = bench.connect(plan);
+            let job = bench.job(ends, Action::FetchAdd, 8);
+            bench.submit(ends[0], &[job.work(); 64]);
         });
-        assert!(bench.count(0, Counter::QpFailures) >= 16);
+        assert!(times.iter().all(|&[alone, beside]| beside <= alone + alone / 10), "{times:?}");
+        assert!(bench.count(1, Counter::RxAtomics) >= 4);
+        assert_eq!(bench.count(1, Counter::RxOverruns), 0);
     });
 }
 
 #[test]
 fn receivers_that_post_no_buffers_do_not_stall_a_bystander() {
     in_both_modes(|bench, plan| {
-        // Their retries do use the link: up to 32 KiB every 10 µs, which is a quarter of it.
-        assert_harmless(bench, 4, |bench| {
+        let times = time_bystanders(bench, &VERBS, |bench| {
             for _ in 0..2 {
                 let ends = bench.connect(plan);
                 let job = bench.job(ends, Action::Send, 2 * MTU);
@@ -60,6 +70,8 @@ fn receivers_that_post_no_buffers_do_not_stall_a_bystander() {
             bench.frames();
             bench.await_frames(2, Seen::is_not_ready);
         });
+        // Their retries do use the link: up to 32 KiB every 10 µs, which is a quarter of it.
+        assert!(times.iter().all(|&[alone, beside]| beside <= alone + alone / 4), "{times:?}");
         assert!(bench.count(1, Counter::RxNotReady) >= 12);
         assert_eq!(bench.count(0, Counter::QpFailures), 0);
     });

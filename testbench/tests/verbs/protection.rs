@@ -101,6 +101,22 @@ fn remote_range_is_checked_whole_before_any_of_it_is_touched() {
 }
 
 #[test]
+fn bad_last_segment_fails_its_message_and_its_memory_is_spared() {
+    in_both_modes(|bench, plan| {
+        for (action, culprit) in [(Action::Write, 0), (Action::Read, 0), (Action::Send, 1)] {
+            let ends = bench.connect(plan);
+            let (mut job, closed) =
+                (bench.job(ends, action, LEN), bench.buffer_in(culprit, 9, Domain(1), Rights::all()));
+            let list = &mut *[&mut job.local, &mut job.remote][culprit];
+            list[0].length -= 9;
+            list.push(closed.whole());
+            assert_eq!(bench.attempt(&job), [LocalAccess, RemoteDma][culprit], "{action:?}");
+            closed.assert_untouched();
+        }
+    });
+}
+
+#[test]
 fn qp_accepts_only_the_verbs_that_its_profile_allows() {
     in_both_modes(|bench, plan| {
         for action in VERBS {
@@ -138,6 +154,19 @@ fn assert_fails_in_its_turn(bench: &mut Bench, job: &Job, [sent, received]: [Sta
     assert_eq!(bench.statuses(job.ends[0], Queue::Send), [Good, sent, Flushed]);
     assert_eq!(bench.statuses(job.ends[1], Queue::Receive), [Good, received, Flushed]);
     before.assert_carried_out();
+}
+
+#[test]
+fn send_that_does_not_fit_its_receive_fails_both_in_their_turn() {
+    in_both_modes(|bench, plan| {
+        for (len, room) in [(1, 0), (100, 99), (MTU + 1, MTU), (3 * MTU, MTU + 1)] {
+            let ends = bench.connect(plan);
+            let mut job = bench.job(ends, Action::Send, len);
+            job.remote[0].length = room;
+            assert_fails_in_its_turn(bench, &job, [RemoteLength; 2]);
+            job.far.assert_untouched_outside(job.remote[0]);
+        }
+    });
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! ACKs, NAKs, and what follows a NAK.
 
-use plait_driver::{Counter, Queue, Status};
+use plait_driver::{Counter, Queue, Segment, Status, Work};
+use plait_testbench::Transfer;
 use plait_wire::Headers;
 
 use crate::harness::{
-    ACK, Bench, MTU, NAK_ACCESS, NAK_INVALID, NAK_SEQUENCE, Peer, Plan, RNR, in_rc, op, verdicts,
+    ACK, Bench, MTU, NAK_ACCESS, NAK_INVALID, NAK_OPERATION, NAK_SEQUENCE, Peer, Plan, RNR, in_rc, op,
+    verdicts,
 };
 
 const FULL: &[u8] = &[7; MTU as usize];
@@ -155,6 +157,35 @@ fn unsupported_opcode_is_an_invalid_request() {
     // SEND with invalidate, and two that are reserved.
     in_rc(|bench, plan| {
         [0x16, 0x17, 0x15, 0x1f].into_iter().for_each(|code| assert_invalid(bench, plan, &[(code, 0, 8)]))
+    });
+}
+
+#[test]
+fn fatal_nak_flushes_both_queues_without_software_and_silences_the_qp() {
+    in_rc(|bench, plan| {
+        for nak in [NAK_INVALID, NAK_ACCESS, NAK_OPERATION] {
+            let (peer, buffer) = (bench.peer(plan), bench.buffer(1, 100));
+            bench.post_buffer(peer.end, 1, &[]);
+            bench.submit(peer.end, &[Work::send(2, &[]), Work::send(3, &[])]);
+            bench.settle();
+            let entries = bench.count(1, Counter::Completions);
+            let mut place = buffer.whole();
+            match nak {
+                NAK_INVALID => place.length -= 1,
+                NAK_ACCESS => place = Segment { key: !place.key, ..place },
+                _ => bench.rig.fail_dma(1, Transfer::RingWrite, 0),
+            }
+            peer.send(peer.request_for(op::WRITE_ONLY, 0, place), &[7; 100]);
+            // Nobody polls meanwhile, so the driver has no part in it.
+            bench.rig.run_for(2000).unwrap();
+            assert!(bench.count(1, Counter::Completions) >= entries + 2, "NAK {nak:#x}");
+
+            assert_eq!(verdicts(&bench.settle()), [(0, nak)]);
+            assert_eq!(bench.completed(peer.end, Queue::Receive), [(1, Status::Flushed)]);
+            assert_eq!(bench.completed(peer.end, Queue::Send), [(2, Status::Flushed), (3, Status::Flushed)]);
+            assert_eq!(ping(bench, &peer, &[0, 1, 2]), []);
+            buffer.assert_untouched();
+        }
     });
 }
 

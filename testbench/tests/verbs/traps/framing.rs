@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use plait_driver::{Action, Counter, Queue};
+use plait_driver::{Action, Counter, Queue, Status};
 
 use crate::harness::{
-    ACK, Bench, COPIES, MTU, NAK_INVALID, Seen, VERBS, at, icrc, in_both_modes, in_rc, op, reseal, verdicts,
+    ACK, Bench, COPIES, MTU, NAK_INVALID, Seen, VERBS, at, icrc, in_both_modes, in_multipath, in_rc, op,
+    reseal, verdicts,
 };
 
 /// A SEND Only of "plait" and three bytes of pad, with IP ID 0x1234, as scapy 2.8.0 builds it.
@@ -141,6 +142,24 @@ fn pad_on_a_first_or_middle_packet_is_an_invalid_request() {
                 assert_eq!(verdicts(&bench.settle()).last(), Some(&(good as i32, NAK_INVALID)));
                 buffer.assert_holds(&[buffer.whole()], &vec![7; (good * MTU) as usize]);
             }
+        }
+    });
+}
+
+#[test]
+fn short_packet_inside_a_multipath_message_is_refused() {
+    in_multipath(|bench, plan| {
+        for action in [Action::Write, Action::Send] {
+            let ends = bench.connect(plan);
+            bench.intercept(|frame| {
+                if frame.is_request() && frame.index() == 0 {
+                    frame.bytes[at::BTH_FLAGS] |= 1 << 4;
+                    reseal(&mut frame.bytes);
+                }
+                true
+            });
+            let job = bench.job(ends, action, 2 * MTU);
+            assert_eq!(bench.attempt(&job), Status::RemoteLength, "{action:?}");
         }
     });
 }
