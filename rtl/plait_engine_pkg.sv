@@ -187,7 +187,8 @@ package plait_engine_pkg;
     logic [31:0] local_key;
   } request_t;
 
-  // The queues in which a QP can wait for a turn. A pull is a turn that may ask for more of a READ.
+  // The queues in which a QP can wait for a turn. A pull is a turn that may begin an atomic or a piece of
+  // a READ.
   typedef struct packed {
     logic pull;
     logic repair;

@@ -9,7 +9,7 @@ module plait_pacer #(
   input  logic        rst_i,
   // In 1/256 bytes a cycle.
   input  logic [15:0] rate_i,
-  input  logic [13:0] bytes_i,
+  input  logic [14:0] bytes_i,
   output logic        open_o
 );
 

@@ -123,7 +123,7 @@ module plait_framer
   // A charge lands two cycles after its frame starts, so the burst must cover three cycles' bytes.
   plait_pacer #(.BURST(3 * int'(ROW_BYTES))) u_shaper (
     .clk_i, .rst_i, .rate_i(nic_i.tuning.line_rate),
-    .bytes_i(started_q ? 14'(left_q) + 14'(LINE_OVERHEAD) : '0), .open_o(paid)
+    .bytes_i(started_q ? 15'(left_q) + 15'(LINE_OVERHEAD) : '0), .open_o(paid)
   );
 
   assign headers   = header_bytes(packet.form) + (nic_i.vlan.valid ? fill_t'(TAG_BYTES) : '0);

@@ -71,6 +71,9 @@ module plait_requester
   output logic             idle_o
 );
 
+  // An atomic counts as what could have come in the time that it takes its responder.
+  localparam logic [14:0] ATOMIC_BYTES = 20480;
+
   pipe_t         pipe;
   sender_event_t next_event;
   progress_t     s2_progress;
@@ -80,11 +83,11 @@ module plait_requester
   wake_t         s7_wake;
   ticks_t        s7_now;
   terms_t        s4_terms;
-  // By stage: the turn may begin a piece of a READ; it would have to; and it has been put off.
+  // By stage: the turn may begin an atomic or a piece of a READ; it would have to; and it has been put off.
   logic [4:0]    pulls_q;
   logic [4:3]    begins_q;
   logic [7:5]    deferred_q;
-  logic          pulls, s4_defers, s7_defers, may_pull;
+  logic          pulls, s4_defers, s7_defers, may_pull, was_paid_q, pushed_q;
   request_t      s7_request;
   fetch_t        s7_fetch;
   fetched_t      fetched_item;
@@ -96,13 +99,18 @@ module plait_requester
   logic          fetch_room, fetched, fetched_room, shelve, timer, scheduler_idle, fetcher_idle, unused;
 
   assign may_fetch = fetch_room && !hold_transmit_i;
-  assign s4_defers = s4_at_hand && s4_terms.kind == KIND_READ && begins_q[4] && !pulls_q[4];
+  assign s4_defers = s4_at_hand && s4_terms.kind != KIND_PUSH && begins_q[4] && !pulls_q[4];
   assign s7_defers = deferred_q[7] && s7_actions.counts[COUNT_WAIT_FETCH];
 
   always_ff @(posedge clk_i) begin
     pulls_q    <= {pulls_q[3:0], pulls};
     begins_q   <= {begins_q[3], s2_progress.cursor.packet % 24'(READ_PIECE) == '0};
     deferred_q <= {deferred_q[6:5], s4_defers};
+    // Requests for responses are small, and need not wait behind this NIC's own responses. So turns go on
+    // until one has pushed.
+    was_paid_q <= paid_o || rst_i;
+    if (paid_o && !was_paid_q) pushed_q <= 1'b0;
+    if ((job_valid_o && !s7_actions.pulling) || rst_i) pushed_q <= 1'b1;
   end
 
   plait_scheduler #(.QPS(QPS)) u_scheduler (
@@ -113,7 +121,7 @@ module plait_requester
     .answer_i, .answer_item_i, .answer_room_o, .timer_i(timer), .timer_qp_i(timer_qp),
     .s7_wanted_i({s7_defers, s7_actions.turns.repair, s7_actions.turns.fresh || s7_retry}),
     .allow_i(completion_room_i && !wipe_i.valid), .allow_answer_i(!hold_receive_i),
-    .allow_turn_i(paid_o && job_room_i && may_fetch), .allow_pull_i(may_pull), .pulls_o(pulls),
+    .allow_turn_i((paid_o || !pushed_q) && job_room_i && may_fetch), .allow_pull_i(may_pull), .pulls_o(pulls),
     .valid_o(next_valid), .event_o(next_event), .fetched_o(announced),
     .orders_idle_o, .notices_idle_o, .transmit_idle_o(scheduler_idle)
   );
@@ -164,8 +172,11 @@ module plait_requester
     if (s7_actions.send.fresh && !s7_actions.pulling) s7_bytes = padded(s7_offer.payload) + s7_extra;
   end
 
-  logic [13:0] charge;
-  len_t        bytes_q, overhead_q, reply_q, feedback_q, asked_q;
+  logic [14:0] charge, asked_q;
+  len_t        s7_response, bytes_q, overhead_q, reply_q, feedback_q;
+
+  assign s7_response = (s7_actions.send.fresh ? s7_offer.payload : mtu_bytes(job_o.mtu))
+      + overhead(s7_actions.rc, tagged_i);
 
   always_ff @(posedge clk_i) begin
     {bytes_q, reply_q} <= {s7_bytes, reply_bytes_i};
@@ -173,13 +184,12 @@ module plait_requester
     feedback_q <= feedback_sent_i ? overhead(1'b0, tagged_i) : '0;
     asked_q    <= '0;
     if (s7_actions.pulling && (s7_actions.send.fresh || s7_actions.send.resend)) begin
-      asked_q <= (s7_actions.send.fresh ? s7_offer.payload
-          : mtu_bytes(job_o.mtu)) + overhead(s7_actions.rc, tagged_i);
+      asked_q <= s7_actions.send.fresh && is_atomic(s7_request.operation) ? ATOMIC_BYTES : 15'(s7_response);
     end
     if (rst_i) {bytes_q, overhead_q, reply_q, feedback_q, asked_q} <= '0;
   end
 
-  assign charge = 14'(bytes_q) + 14'(overhead_q) + 14'(reply_q) + 14'(feedback_q);
+  assign charge = 15'(bytes_q) + 15'(overhead_q) + 15'(reply_q) + 15'(feedback_q);
 
   plait_pacer #(.BURST(2048)) u_pacer (
     .clk_i, .rst_i, .rate_i(tuning_i.line_rate), .bytes_i(charge), .open_o(paid_o)
@@ -187,7 +197,7 @@ module plait_requester
 
   // Its burst waits at the responders, and keeps the link full between two pieces.
   plait_pacer #(.BURST(32768)) u_inbound (
-    .clk_i, .rst_i, .rate_i(tuning_i.line_rate), .bytes_i(14'(asked_q)), .open_o(may_pull)
+    .clk_i, .rst_i, .rate_i(tuning_i.line_rate), .bytes_i(asked_q), .open_o(may_pull)
   );
 
   always_comb begin

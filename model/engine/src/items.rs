@@ -211,7 +211,7 @@ pub(crate) struct Owed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Turn {
     Repair,
-    /// It may ask for more of a READ.
+    /// It may begin an atomic or a piece of a READ.
     Pull,
     Fresh,
 }

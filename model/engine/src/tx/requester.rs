@@ -5,12 +5,15 @@ use plait_wire::{QpId, Timestamp};
 
 use super::alarms::Alarms;
 use super::scheduler::Scheduler;
-use super::sending::{Outcome, Qp};
+use super::sending::{Asked, Outcome, Qp};
 use super::{Replier, Resolver, overhead};
 use crate::common::{Conveyor, Fifo, Pacer, STAGES};
 use crate::host::{Fetcher, Registers, Shelves, Step};
 use crate::items::{Cause, Completion, Located, Now, Order, Turn};
 use crate::{Config, Cycle};
+
+/// An atomic counts as what could have come in the time that it takes its responder.
+const ATOMIC_BYTES: usize = 20_480;
 
 #[derive(Debug)]
 pub(crate) struct Requester {
@@ -21,6 +24,10 @@ pub(crate) struct Requester {
     /// READs are asked for, a piece at a time, no faster than the link can bring their responses. Its burst
     /// waits at the responders, and keeps the link full between two pieces.
     pub inbound: Pacer,
+    /// Requests for responses are small, and need not wait behind this NIC's own responses. So turns go on
+    /// until one has pushed, and then again when the pacer opens.
+    pushed: bool,
+    was_paid: bool,
     qps: Vec<Option<Box<Qp>>>,
     slots: usize,
     shelves: Shelves,
@@ -35,6 +42,8 @@ impl Requester {
             fetcher: Fetcher::new(),
             pacer: Pacer::new(2048),
             inbound: Pacer::new(32_768),
+            pushed: true,
+            was_paid: true,
             qps: vec![None; config.qps],
             slots: config.slots,
             shelves: Shelves::new(config.qps),
@@ -71,7 +80,9 @@ impl Requester {
             self.scheduler.timers.push(now.cycle, qp);
         }
         let may_fetch = step != Step::DrainTransmit && self.fetcher.fetches.has_room(now.cycle);
-        let allow_turn = self.pacer.is_open() && may_fetch && resolver.jobs.has_room(now.cycle);
+        let paid = self.pacer.is_open();
+        let allow_turn = (paid || !self.pushed) && may_fetch && resolver.jobs.has_room(now.cycle);
+        self.pushed &= std::mem::replace(&mut self.was_paid, paid) || !paid;
         if room
             && let Some((qp, cause)) = self
                 .scheduler
@@ -113,7 +124,12 @@ impl Requester {
         if let Some((job, bytes)) = outcome.job {
             resolver.jobs.push(now, job);
             self.pacer.charge(bytes + overhead(job.rc, registers));
-            self.inbound.charge(outcome.asked.map_or(0, |bytes| bytes + overhead(job.rc, registers)));
+            self.inbound.charge(match outcome.asked {
+                Some(Asked::Atomic) => ATOMIC_BYTES,
+                Some(Asked::Bytes(bytes)) => bytes + overhead(job.rc, registers),
+                None => 0,
+            });
+            self.pushed |= !outcome.pulls;
         }
         if let Some(completion) = outcome.completion {
             completions.push(now, completion);

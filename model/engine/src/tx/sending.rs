@@ -20,6 +20,12 @@ pub(super) struct Qp {
     cq: u16,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Asked {
+    Atomic,
+    Bytes(usize),
+}
+
 /// What an event does when it leaves the pipeline.
 #[derive(Debug, Default)]
 pub(super) struct Outcome {
@@ -34,8 +40,9 @@ pub(super) struct Outcome {
     pub fetch: Option<Fetch>,
     /// With its time on the link beyond the usual overhead, in bytes.
     pub job: Option<(Job, usize)>,
-    /// The payload of the response that it asks for.
-    pub asked: Option<usize>,
+    /// The job's QP waits for responses; and the one that the job asks for.
+    pub pulls: bool,
+    pub asked: Option<Asked>,
     pub is_query: bool,
     pub located: Option<Located>,
     pub completion: Option<Completion>,
@@ -66,7 +73,7 @@ impl Qp {
         let request =
             self.prefetch.current(&self.sender, shelves).filter(|_| matches!(cause, Cause::Turn(_)));
         let begins_piece = self.sender.cursor().packet.is_multiple_of(READ_PIECE);
-        let defers = request.is_some_and(|request| request.operation() == Operation::Read)
+        let defers = request.is_some_and(|request| !request.operation().has_payload())
             && begins_piece
             && !matches!(cause, Cause::Turn(Turn::Pull));
         let at_cursor = request.map(|request| (request, self.offer(&request)));
@@ -176,8 +183,12 @@ impl Qp {
         };
         let (qp, since, domain) = (outcome.qp, stamp.sent, self.domain);
         let job = Job { qp, rc, psn, stamp, link, since, mtu, domain, offset, work };
-        let asked = if stamp.resend { mtu.bytes() } else { offer.payload };
-        outcome.asked = (pulls && position.is_some()).then_some(asked as usize);
+        let asked = match stamp.resend {
+            true => Asked::Bytes(mtu.bytes() as usize),
+            false if request.operation().is_atomic() => Asked::Atomic,
+            false => Asked::Bytes(offer.payload as usize),
+        };
+        (outcome.pulls, outcome.asked) = (pulls, (pulls && position.is_some()).then_some(asked));
         outcome.job = Some((job, if pulls { 0 } else { bytes }));
     }
 }
