@@ -6,6 +6,7 @@ module icrc_top
   input  logic        rst_i,
   input  logic        valid_i,
   input  logic        first_i,
+  input  logic        tagged_i,
   input  fill_t       covered_i,
   input  row_t        data_i,
   output logic [31:0] crc_o

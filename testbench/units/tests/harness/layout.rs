@@ -2,7 +2,7 @@
 
 use plait_transport::{Answer, Completed};
 use plait_wire::host::{Action, Counter, CounterSet, Rights, Segment, WorkEntry};
-use plait_wire::{Address, Aeth, Feedback, Headers, Opcode, Operation, Psn, Stamp, Status, Vlan, Write};
+use plait_wire::{Address, Aeth, Feedback, Headers, Opcode, Operation, Psn, Stamp, Status, Vlan};
 
 use super::{Fields, fields};
 
@@ -25,16 +25,19 @@ pub enum Kind {
     Cnp,
 }
 
-/// `operation_e`.
 pub fn operation(operation: Operation) -> Fields {
+    fields().with("operation", 4, operation_code(operation))
+}
+
+/// `operation_e`.
+pub fn operation_code(operation: Operation) -> u64 {
     use Operation::*;
     #[rustfmt::skip]
     const CODES: [Operation; 14] = [
         Write, Send, Read, CompareSwap, FetchAdd, Probe, PullProbe, Unsupported, ReadResponse,
         AtomicResponse, ProbeResponse, Acknowledge, Cnp, Feedback,
     ];
-    let code = CODES.iter().position(|&known| known == operation).expect("the RTL knows every operation");
-    fields().with("operation", 4, code as u64)
+    CODES.iter().position(|&known| known == operation).expect("the RTL knows every operation") as u64
 }
 
 pub fn operation_of(action: Action) -> Operation {
@@ -123,17 +126,6 @@ pub fn label(psn: Psn, stamp: Stamp, link: Option<Psn>) -> Fields {
         .maybe("link.distance", 16, link.map(|link| psn.ahead_of(link) as u16))
 }
 
-pub fn write(write: Write) -> Fields {
-    fields()
-        .with("offset", 24, write.offset / 256)
-        .with("address", 64, write.address)
-        .with("key", 32, write.key)
-        .with("length", 32, write.length)
-        .maybe("immediate", 32, write.immediate.map(|immediate| immediate.value))
-        .with("reserved", 16, 0u8)
-        .maybe("entry", 16, write.immediate.map(|immediate| immediate.entry))
-}
-
 pub fn feedback(feedback: Feedback) -> Fields {
     fields()
         .with("cumulative", 24, feedback.cumulative.get())
@@ -154,34 +146,6 @@ pub fn answer(epoch: u8, answer: Answer) -> Fields {
         .with("rc", 1, false)
         .and(label(answer.psn, answer.stamp, answer.lost))
         .and(feedback(answer.feedback))
-}
-
-/// A data packet, or with no `write` a probe.
-pub fn arrival(epoch: u8, label: Fields, marked: bool, write: Option<Write>, payload: u32) -> Fields {
-    arrival_of(epoch, label, [marked, false], write, payload)
-}
-
-/// `arrival_t` for a packet that a switch has trimmed.
-pub fn trimmed(epoch: u8, psn: Psn, stamp: Stamp) -> Fields {
-    arrival_of(epoch, label(psn, stamp, None), [true; 2], None, 0)
-}
-
-fn arrival_of(
-    epoch: u8,
-    label: Fields,
-    [marked, trimmed]: [bool; 2],
-    write: Option<Write>,
-    payload: u32,
-) -> Fields {
-    fields()
-        .with("epoch", 8, epoch)
-        .and(label)
-        .with("marked", 1, marked)
-        .with("probe", 1, write.is_none())
-        .with("trimmed", 1, trimmed)
-        .with("has immediate", 1, write.is_some_and(|write| write.immediate.is_some()))
-        .and(self::write(write.unwrap_or_default()).only_if(write.is_some()))
-        .with("payload", 13, payload)
 }
 
 pub fn completed(completed: Option<Completed>, cq: u16) -> Fields {

@@ -2,10 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use plait_wire::{
-    Address, Aeth, Body, Feedback, Headers, Immediate, Opcode, Packet, Psn, QpId, SizeClass, Stamp, Status,
-    Timestamp, Write,
-};
+use plait_wire::{Address, Aeth, Feedback, Headers, Opcode, Psn, QpId, SizeClass, Stamp, Status, Timestamp};
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -19,21 +16,6 @@ pub fn address() -> impl Strategy<Value = Address> {
 /// Mostly of a few beats, so that frames end at every place in one.
 pub fn payload_length() -> impl Strategy<Value = usize> {
     prop_oneof![1 => Just(0), 8 => 0..200usize, 1 => 0..=4096usize, 1 => 4090..=4096usize]
-}
-
-/// A packet for one of the first `qps` QPs, and the length of its payload.
-pub fn packet(qps: u32) -> impl Strategy<Value = (Packet, usize)> {
-    let body = prop_oneof![
-        4 => (write().prop_map(Body::Write), payload_length()),
-        1 => Just((Body::Probe, 0)),
-        2 => feedback().prop_map(|feedback| (Body::Feedback(feedback), 0)),
-    ];
-    (0..qps, any::<u8>(), psn(), stamp(), option::of(any::<i16>()), body).prop_map(
-        |(qp, epoch, psn, stamp, back, (body, payload))| {
-            let link = back.map(|back| psn - back as u32);
-            (Packet { qp: QpId(qp), epoch, psn, stamp, link, body }, payload)
-        },
-    )
 }
 
 /// Headers with any opcode, for one of the first `qps` QPs, and the length of their payload. Every field
@@ -83,19 +65,6 @@ fn stamp() -> impl Strategy<Value = Stamp> {
         held: held as u16,
         resend,
     })
-}
-
-fn write() -> impl Strategy<Value = Write> {
-    let immediate = option::of(any::<(u32, u16)>().prop_map(|(value, entry)| Immediate { value, entry }));
-    (any::<(u64, u32, u32)>(), 0..1u32 << 24, immediate).prop_map(
-        |((address, key, length), units, immediate)| Write {
-            address,
-            key,
-            length,
-            offset: 256 * units,
-            immediate,
-        },
-    )
 }
 
 fn feedback() -> impl Strategy<Value = Feedback> {

@@ -1,6 +1,6 @@
 use std::iter::repeat_n;
 
-use plait_wire::host::{Access, Command, Register};
+use plait_wire::host::{Command, Register, Rights};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -16,8 +16,9 @@ const QUIET: usize = 16;
 
 /// The outputs that are set for one cycle.
 const PULSES: [&str; 4] = ["region_load_o", "cq_load_o", "sender_order_o", "receiver_order_o"];
-const HOLDS: [&str; 2] = ["hold_transmit_o", "hold_receive_o"];
-const IDLES: [&str; 3] = ["orders_idle_i", "transmit_idle_i", "receive_idle_i"];
+/// Receiving drains first, since it can leave responses to be sent.
+const HOLDS: [&str; 2] = ["hold_receive_o", "hold_transmit_o"];
+const IDLES: [&str; 3] = ["orders_idle_i", "receive_idle_i", "transmit_idle_i"];
 
 /// Those of the outputs that are set, by their first bit.
 fn active(unit: &mut Unit, outputs: &[&'static str]) -> Outcome<Vec<&'static str>> {
@@ -35,7 +36,7 @@ fn await_wipe(unit: &mut Unit) -> Outcome {
         unit.expect_fields("wipe_o", &entry(13))?;
         unit.expect_fields(
             "region_load_o",
-            &entry(10).any("key", 32).with("access", 2, 0u8).any("rest", 192),
+            &entry(10).any("key", 32).and(layout::rights(Rights::empty())).any("rest", 209),
         )?;
         unit.tick()?;
     }
@@ -43,7 +44,7 @@ fn await_wipe(unit: &mut Unit) -> Outcome {
     unit.expect("busy_o", false)
 }
 
-/// Writes a register. Only a doorbell of a QP that exists shows at once.
+/// Writes a register. Only a doorbell of a QP or a completion queue that exists shows at once.
 fn write(unit: &mut Unit, register: Register, word: u32) -> Outcome {
     let (qp, tail) = ((word >> 16) as u16, word as u16);
     unit.set("write_i", true);
@@ -54,14 +55,16 @@ fn write(unit: &mut Unit, register: Register, word: u32) -> Outcome {
         unit.expect(output, rings)?;
         unit.expect_fields("order_o", &layout::order(Kind::Posted, qp, Some(tail)).only_if(rings))?;
     }
+    unit.expect("cq_doorbell_o", register == Register::CqDoorbell && qp < TABLE)?;
     unit.tick()?;
     unit.set("write_i", false);
+    unit.expect("cq_doorbell_o", false)?;
     unit.set("data_i", !word);
     Ok(())
 }
 
 /// The outputs that a command sets, in their order, and the kind of its orders.
-fn plan(command: Command, index: u16, access: Access) -> (Vec<&'static str>, Option<Kind>) {
+fn plan(command: Command, index: u16, rights: Rights) -> (Vec<&'static str>, Option<Kind>) {
     let (pulses, count, kind) = match command {
         Command::SetRegion => (&PULSES[..1], TABLE, None),
         Command::SetCq => (&PULSES[1..2], TABLE, None),
@@ -70,18 +73,19 @@ fn plan(command: Command, index: u16, access: Access) -> (Vec<&'static str>, Opt
         Command::Flush => (&PULSES[2..], QPS, Some(Kind::Flush)),
         Command::CapSlot => (&PULSES[2..], QPS, Some(Kind::Cap)),
     };
-    let drains = command == Command::Reset || (command == Command::SetRegion && access == Access::default());
+    let drains = matches!(command, Command::Reset | Command::Flush)
+        || (command == Command::SetRegion && rights.is_empty());
     let steps = pulses.iter().chain(HOLDS.iter().filter(|_| drains));
     (steps.copied().filter(|_| index < count).collect(), kind)
 }
 
-fn run(unit: &mut Unit, word: u32, access: Access, chances: impl Iterator<Item = [u32; 3]>) -> Outcome {
-    let region = unit.cargo("key", 32).with("access", 2, access.to_word()).and(unit.cargo("bounds", 192));
+fn run(unit: &mut Unit, word: u32, rights: Rights, chances: impl Iterator<Item = [u32; 3]>) -> Outcome {
+    let region = unit.cargo("key", 32).and(layout::rights(rights)).and(unit.cargo("rest", 209));
     unit.set_fields("region_i", &region);
     write(unit, Register::Command, word)?;
     let index = word as u16;
     let (planned, kind) =
-        Command::from_word(word).map(|(command, _)| plan(command, index, access)).unwrap_or_default();
+        Command::from_word(word).map(|(command, _)| plan(command, index, rights)).unwrap_or_default();
 
     // How long the units that the last step concerns have been idle since it began.
     let (mut steps, mut quiet) = (Vec::new(), 0);
@@ -121,17 +125,19 @@ fn run(unit: &mut Unit, word: u32, access: Access, chances: impl Iterator<Item =
 #[test]
 fn command_takes_its_steps_in_order_and_each_waits_for_its_units_to_drain() {
     let index = prop_oneof![3 => 0..=u32::from(QPS), 1 => magnitude(16)];
-    check("commands", 32, vec((0..8u32, index, 0..4u32, phases()), 1..20), |unit, commands| {
+    let rights = prop_oneof![1 => Just(0), 2 => (0..5).prop_map(|bit| 1u32 << bit), 1 => 0..32u32];
+    check("commands", 32, vec((0..8u32, index, rights, phases()), 1..20), |unit, commands| {
         await_wipe(unit)?;
-        commands.into_iter().try_for_each(|(code, index, access, phases)| {
-            run(unit, code << 16 | index, Access::from_word(access), cycles(&phases))
+        commands.into_iter().try_for_each(|(code, index, rights, phases)| {
+            run(unit, code << 16 | index, Rights::from_bits_truncate(rights), cycles(&phases))
         })
     });
 }
 
 #[test]
-fn doorbell_passes_at_once_if_its_qp_exists() {
-    let register = select(&[Register::SendDoorbell, Register::ReceiveDoorbell, Register::QpSeed]);
+fn doorbell_passes_at_once_if_its_queue_exists() {
+    let register =
+        select(&[Register::SendDoorbell, Register::ReceiveDoorbell, Register::CqDoorbell, Register::QpSeed]);
     check("commands", 8, vec((register, magnitude(16), any::<u16>()), 0..200), |unit, writes| {
         await_wipe(unit)?;
         writes.into_iter().try_for_each(|(register, qp, tail)| {

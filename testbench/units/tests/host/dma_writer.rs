@@ -1,11 +1,11 @@
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::Rng;
 
 use crate::harness::packets::payload_length;
-use crate::harness::{Outcome, RowSource, Unit, check, cycles, fields, phases};
+use crate::harness::{Fields, Outcome, RowSource, Unit, check, cycles, fields, layout, phases};
 
 /// The two queues. A write's tag is the index of its queue.
 const QUEUES: [&str; 2] = ["completion", "placement"];
@@ -14,11 +14,10 @@ const PLACEMENT: usize = 1;
 
 #[derive(Clone, Copy, Debug)]
 enum Job {
-    Word,
-    Payload {
-        length: usize,
-        immediate: bool,
-    },
+    /// Of this many bytes.
+    Word(usize),
+    /// It starts this far into its frame, and is written in so many pieces at most.
+    Payload { start: usize, length: usize, pieces: usize },
     /// Only frees the rows of this many bytes.
     Discard(usize),
 }
@@ -29,6 +28,8 @@ type Write = (u64, Vec<u8>);
 #[derive(Default)]
 struct Bench {
     ingress: RowSource,
+    /// For each queue: the jobs that it has yet to be given, and the writes that are due.
+    waiting: [VecDeque<Fields>; 2],
     expected: [VecDeque<Write>; 2],
     /// The address, the length and the tag of each write so far, and apart from that its data.
     descriptors: Vec<[u64; 3]>,
@@ -37,29 +38,56 @@ struct Bench {
 }
 
 impl Bench {
-    fn push(&mut self, unit: &mut Unit, queue: usize, job: Job) {
-        let (address, word) = unit.noise.random::<(u64, u64)>();
-        let (data, immediate, rows) = match job {
-            Job::Word => (word.to_le_bytes().to_vec(), None, 0),
-            Job::Discard(bytes) => (Vec::new(), None, self.ingress.push(&unit.random_bytes(bytes))),
-            Job::Payload { length, immediate } => {
-                let header = if immediate { 90 } else { 82 };
-                let frame = unit.random_bytes(header + length);
-                (frame[header..].to_vec(), Some(immediate), self.ingress.push(&frame[64..]))
+    fn add(&mut self, unit: &mut Unit, queue: usize, job: Job) {
+        match job {
+            Job::Word(length) => {
+                let word = unit.random_bytes(length);
+                self.add_write(unit, queue, &word, None, 0);
             }
-        };
-        let is_word = matches!(job, Job::Word);
+            Job::Discard(bytes) => {
+                let (rows, start) =
+                    (self.ingress.push(&unit.random_bytes(bytes)), unit.noise.random_range(0..1 << 13));
+                self.add_write(unit, queue, &[], Some(start), rows);
+            }
+            Job::Payload { start, length, pieces } => {
+                let frame = unit.random_bytes(start + length);
+                let rows = self.ingress.push(&frame);
+                let cuts = (1..pieces).map(|_| unit.noise.random_range(start..frame.len()));
+                let edges = Vec::from_iter(BTreeSet::from_iter(cuts.chain([start, frame.len()])));
+                for (&from, &to) in edges.iter().zip(&edges[1..]) {
+                    self.add_write(
+                        unit,
+                        queue,
+                        &frame[from..to],
+                        Some(from),
+                        if to == frame.len() { rows } else { 0 },
+                    );
+                }
+            }
+        }
+    }
+
+    /// The data is a word, unless it has a `start` in the frame.
+    fn add_write(&mut self, unit: &mut Unit, queue: usize, data: &[u8], start: Option<usize>, rows: usize) {
+        let address = unit.noise.random::<u64>();
         let job = fields()
             .with("address", 64, address)
             .with("len", 13, data.len() as u64)
             .with("tag", 8, queue as u8)
-            .with("is_word", 1, is_word)
-            .maybe("word", 64, is_word.then_some(word))
-            .maybe("immediate", 1, immediate)
+            .with("is_word", 1, start.is_none())
+            .and(layout::bytes(if start.is_none() { data } else { &[] }, 16))
+            .maybe("start", 13, start.map(|start| start as u64))
             .with("rows", 7, rows as u64);
-        unit.set(&format!("{}_i", QUEUES[queue]), true);
-        unit.set_fields(&format!("{}_job_i", QUEUES[queue]), &job);
-        self.expected[queue].extend((!data.is_empty()).then_some((address, data)));
+        self.waiting[queue].push_back(job);
+        self.expected[queue].extend((!data.is_empty()).then(|| (address, data.to_vec())));
+    }
+
+    /// Gives a queue its next job, if it has room.
+    fn push(&mut self, unit: &mut Unit, queue: usize) -> Outcome {
+        let name = QUEUES[queue];
+        let job = unit.is_set(&format!("{name}_room_o"))?.then(|| self.waiting[queue].pop_front()).flatten();
+        unit.offer(&format!("{name}_i"), &format!("{name}_job_i"), job);
+        Ok(())
     }
 
     fn tick(&mut self, unit: &mut Unit, take_descriptor: bool, take_data: bool) -> Outcome {
@@ -81,7 +109,11 @@ impl Bench {
 
     /// Lets the writer finish, and checks all that it wrote.
     fn finish(&mut self, unit: &mut Unit) -> Outcome {
-        (0..500).try_for_each(|_| self.tick(unit, true, true))?;
+        for _ in 0..600 {
+            self.push(unit, COMPLETION)?;
+            self.push(unit, PLACEMENT)?;
+            self.tick(unit, true, true)?;
+        }
         prop_assert_eq!(self.descriptors.len(), self.transfers.len());
         for (&[address, length, tag], beats) in self.descriptors.iter().zip(&self.transfers) {
             let (expected_address, mut data) = self.expected[tag as usize].pop_front().unwrap_or_default();
@@ -96,25 +128,30 @@ impl Bench {
 }
 
 fn placement() -> impl Strategy<Value = Job> {
-    let payload = (payload_length(), any::<bool>());
+    let payload =
+        (0..128usize, payload_length().prop_map(|length| length.max(1)), prop_oneof![Just(1), 1..=8usize]);
     prop_oneof![
-        4 => payload.prop_map(|(length, immediate)| Job::Payload { length: length.max(1), immediate }),
-        1 => Just(Job::Word),
+        4 => payload.prop_map(|(start, length, pieces)| Job::Payload { start, length, pieces }),
+        1 => (1..=16usize).prop_map(Job::Word),
         1 => payload_length().prop_map(Job::Discard),
     ]
 }
 
 #[test]
-fn payload_moves_to_the_start_of_a_beat_and_its_rows_are_freed_under_any_stalls() {
+fn payload_moves_from_any_byte_to_the_start_of_a_beat_and_its_rows_are_freed_under_any_stalls() {
     check("dma_writer", 48, (vec(placement(), 1..40), phases()), |unit, (placements, phases)| {
         let (mut bench, mut placements) = (Bench::default(), placements.into_iter().cycle());
         for chances in cycles(&phases) {
             let [complete, place, take_descriptor, take_data] = unit.toss(chances);
-            if complete && unit.get("completion_room_o")? == 1 {
-                bench.push(unit, COMPLETION, Job::Word);
-            }
-            if place && unit.get("placement_room_o")? == 1 {
-                bench.push(unit, PLACEMENT, placements.next().unwrap_or(Job::Word));
+            let jobs = [
+                (COMPLETION, complete, Job::Word(8)),
+                (PLACEMENT, place, placements.next().unwrap_or(Job::Word(8))),
+            ];
+            for (queue, _, job) in jobs.into_iter().filter(|&(_, active, _)| active) {
+                if bench.waiting[queue].is_empty() {
+                    bench.add(unit, queue, job);
+                }
+                bench.push(unit, queue)?;
             }
             bench.tick(unit, take_descriptor, take_data)?;
         }
@@ -127,9 +164,8 @@ fn completions_go_before_placements_that_came_with_them() {
     check("dma_writer", 8, vec(placement(), 1..=4), |unit, placements| {
         let mut bench = Bench::default();
         for &placement in &placements {
-            bench.push(unit, COMPLETION, Job::Word);
-            bench.push(unit, PLACEMENT, placement);
-            bench.tick(unit, true, true)?;
+            bench.add(unit, COMPLETION, Job::Word(8));
+            bench.add(unit, PLACEMENT, placement);
         }
         bench.finish(unit)?;
         prop_assert!(bench.descriptors.is_sorted_by_key(|&[_, _, queue]| queue));

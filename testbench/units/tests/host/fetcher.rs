@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 use std::iter::repeat_n;
 
-use plait_wire::host::SendEntry;
+use plait_wire::host::WorkEntry;
 use plait_wire::{MAX_MESSAGE, Status};
 use rand::Rng;
 
@@ -23,13 +23,16 @@ struct Bench {
     host: Reads,
 }
 
-/// Now and then with any opcode, or with a length at or past the largest.
-fn entry_bytes(unit: &mut Unit) -> [u8; SendEntry::SIZE] {
+/// Now and then with any opcode, with a length at or past the largest, or with a wrong one for an atomic.
+fn entry_bytes(unit: &mut Unit) -> [u8; WorkEntry::SIZE] {
     let lengths = [0, MAX_MESSAGE, MAX_MESSAGE + 1, unit.noise.random(), unit.noise.random_range(0..10_000)];
-    let length = lengths[unit.noise.random_range(0..lengths.len())];
-    let mut bytes = memory::send_entry(unit, length).to_bytes();
-    if unit.toss([20]) == [true] {
-        bytes[0] ^= 1 << unit.noise.random_range(0..8);
+    let length = unit.pick(&lengths);
+    let mut bytes = memory::work_entry(unit, length).to_bytes();
+    // The bytes of the opcode and of the length.
+    for (place, percent) in [(0..1, 20), (4..8, 10)] {
+        if unit.toss([percent]) == [true] {
+            bytes[unit.noise.random_range(place)] ^= 1 << unit.noise.random_range(0..8);
+        }
     }
     bytes
 }
@@ -42,9 +45,10 @@ impl Bench {
         let mut data = Vec::new();
         for done in 0..count {
             let bytes = entry_bytes(unit);
-            let entry = SendEntry::from_bytes(&bytes);
-            let status = match entry.verb {
+            let entry = WorkEntry::from_bytes(&bytes);
+            let status = match entry.action {
                 _ if fails => Status::LocalDma,
+                Some(action) if action.is_atomic() && entry.length != 8 => Status::LocalRequest,
                 Some(_) if entry.length <= MAX_MESSAGE => Status::Ok,
                 _ => Status::LocalRequest,
             };

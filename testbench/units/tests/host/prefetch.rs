@@ -1,7 +1,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::iter::repeat_n;
 
-use plait_wire::host::SendEntry;
+use plait_wire::host::{Action, WorkEntry};
 use plait_wire::{Mtu, Status};
 use rand::Rng;
 
@@ -16,7 +16,7 @@ struct Qp {
     base: u64,
     log_size: u8,
     mtu: Mtu,
-    posted: Vec<SendEntry>,
+    posted: Vec<WorkEntry>,
     requested: usize,
     /// The sizes of fetches that are on their shelves, and not yet announced.
     shelved: VecDeque<usize>,
@@ -37,6 +37,8 @@ struct Event {
     starves: bool,
     /// The address of the entry that its resend needs.
     refetch: Option<u64>,
+    /// It looks for the request of a response.
+    locates: bool,
     /// By the names of their ports, which start with their stage.
     inputs: Vec<(&'static str, Fields)>,
     outputs: Vec<(&'static str, Fields)>,
@@ -44,6 +46,15 @@ struct Event {
 
 fn value(width: usize, value: impl Into<u64>) -> Fields {
     fields().with("value", width, value)
+}
+
+fn terms(entry: WorkEntry) -> Fields {
+    let kind = match entry.action {
+        Some(Action::Read) => 1u8,
+        Some(action) if action.is_atomic() => 2,
+        _ => 0,
+    };
+    fields().with("kind", 2, kind).with("fenced", 1, entry.fenced).with("unsignalled", 1, entry.unsignalled)
 }
 
 impl Qp {
@@ -77,7 +88,7 @@ impl Qp {
         let most = if unit.toss([10]) == [true] { 90 } else { 4 };
         for _ in 0..unit.noise.random_range(1..most) {
             let length = self.mtu.bytes() * unit.noise.random_range(0..3) + unit.noise.random_range(0..2);
-            self.posted.push(memory::send_entry(unit, length));
+            self.posted.push(memory::work_entry(unit, length));
         }
     }
 
@@ -88,6 +99,7 @@ impl Qp {
         let progress = self.position(self.cursor).with("tail", 16, self.index(self.posted.len()));
         let mut event = Event { may_fetch, ..Event::default() };
         event.outputs.push(("s4_at_hand_o", value(1, at_hand)));
+        event.outputs.extend(at_hand.then(|| ("s4_terms_o", terms(self.posted[entry]))));
 
         let (resend, mut sent) = (turn && resend && self.cursor != (0, 0), None);
         if resend {
@@ -110,10 +122,22 @@ impl Qp {
                 ("s7_mtu_o", value(3, mtu.code())),
             ]);
         }
+        event.locates = !turn && unit.toss([20]) == [true];
+        if event.locates {
+            let (of, packet) =
+                (entry.saturating_sub(unit.noise.random_range(0..9)), unit.noise.random_range(0..3));
+            let list = memory::list_address(self.base, self.log_size, self.index(of));
+            event.outputs.extend([
+                ("s7_fetch_o", value(64, list).any("rest", 30)),
+                ("s7_offset_o", value(24, packet * mtu.bytes() / 256)),
+            ]);
+            sent = Some((of, packet));
+        }
         let outcome = fields()
             .with("connected", 1, true)
             .with("running", 1, !stop)
             .with("resend", 1, resend)
+            .with("locate", 1, event.locates)
             .and(self.position(sent.unwrap_or_default()).only_if(sent.is_some()))
             .with("entry", 16, self.index(self.cursor.0));
         event.inputs = vec![
@@ -133,7 +157,7 @@ struct Bench {
     qps: Vec<Option<Qp>>,
     borrowers: HashSet<u16>,
     /// Entries on their way: the QP, the shelf, the entry, and with the last of a fetch its size.
-    fetching: VecDeque<(u16, Fields, SendEntry, Option<usize>)>,
+    fetching: VecDeque<(u16, Fields, WorkEntry, Option<usize>)>,
 }
 
 impl Bench {
@@ -141,7 +165,7 @@ impl Bench {
         let place = &mut self.qps[usize::from(qp)];
         let Some(state) = place else {
             *place = Some(Qp::new(unit));
-            let outcome = fields().with("flags", 3, 0u8).any("rest", 56);
+            let outcome = fields().with("flags", 4, 0u8).any("rest", 56);
             return Event { qp, connect: true, inputs: vec![("s6_outcome_i", outcome)], ..Event::default() };
         };
         if post && state.posted.len() < state.cursor.0 + 4 {
@@ -167,7 +191,8 @@ impl Bench {
             unit.expect("s7_fetch_valid_o", true)?;
             return unit.expect_fields("s7_fetch_o", &fetch.any("shelf", 25));
         }
-        let Some(qp) = self.qps[usize::from(event.qp)].as_mut().filter(|_| fetches && event.may_fetch) else {
+        let may_fetch = event.may_fetch && !event.locates;
+        let Some(qp) = self.qps[usize::from(event.qp)].as_mut().filter(|_| fetches && may_fetch) else {
             return unit.expect("s7_fetch_valid_o", false);
         };
         let [count, _, in_ring, ring, index, _] = unit.get_fields("s7_fetch_o", [4, 1, 1, 5, 6, 13])?;

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use plait_wire::Mtu;
 use plait_wire::host::Register::{self, *};
-use plait_wire::host::{ENGINE_ID, INTERFACE_VERSION, Mode};
+use plait_wire::host::{ENGINE_ID, INTERFACE_VERSION, Mode, Rights, SEGMENTS};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -11,7 +11,7 @@ use crate::harness::{Fields, check, fields, magnitude};
 
 const BITMAP: u32 = 128;
 /// All others are zero.
-const AFTER_RESET: [(Register, u32); 11] = [
+const AFTER_RESET: [(Register, u32); 17] = [
     (Id, ENGINE_ID),
     (Version, INTERFACE_VERSION),
     (Qps, 16),
@@ -23,18 +23,28 @@ const AFTER_RESET: [(Register, u32); 11] = [
     (FeedbackDscp, 48),
     (LineRate, 12_800),
     (ClockStep, 256),
+    (CnpGap, 12_500),
+    (DcqcnPeriod, 13_750),
+    (DcqcnStep, 5),
+    (Segments, SEGMENTS as u32),
+    (QpAccess, Rights::REMOTE_WRITE.bits()),
+    (QpReadLimit, 16),
 ];
 
 /// The fields of `nic_t`.
-const NIC: &[Register] = &[MacHi, MacLo, Ip, DataDscp, FeedbackDscp, LineRate];
+const NIC: &[Register] =
+    &[MacHi, MacLo, Ip, DataDscp, FeedbackDscp, Vlan, CnpGap, LineRate, DcqcnPeriod, DcqcnStep];
 /// The fields of `arguments_t`.
 #[rustfmt::skip]
 const ARGUMENTS: &[Register] = &[
-    RegionKey, RegionAccess, RegionStartHi, RegionStartLo, RegionEndHi, RegionEndLo, RegionShiftHi,
-    RegionShiftLo, CqBaseHi, CqBaseLo, CqLogSize, QpPeerMacHi, QpPeerMacLo, QpPeerIp, QpPeerQp, QpPeerEpoch,
+    RegionKey, RegionAccess, RegionDomain, RegionPaged, RegionStartHi, RegionStartLo, RegionEndHi,
+    RegionEndLo, RegionShiftHi, RegionShiftLo,
+    CqBaseHi, CqBaseLo, CqLogSize, CqGuarded,
+    QpPeerMacHi, QpPeerMacLo, QpPeerIp, QpPeerQp, QpPeerEpoch, QpSeed,
     QpEpoch, QpSendPsn, QpReceivePsn, QpSqBaseHi, QpSqBaseLo, QpSqLogSize, QpRqBaseHi, QpRqBaseLo,
     QpRqLogSize, QpSendCq, QpReceiveCq, QpMtu, QpBitmap, QpSpan, QpBaseRtt, QpPacketTime, QpWindow,
-    QpTimeout, QpRetryLimit, QpRnrDelay, QpRnrLimit, QpSeed, CapSlot, CapGap,
+    QpTimeout, QpRetryLimit, QpRnrDelay, QpRnrLimit, QpSeed, CapSlot, CapGap, QpDomain, QpMode, QpAccess,
+    QpReadLimit, QpRnrCode,
 ];
 
 struct Values {

@@ -34,7 +34,7 @@ fn each_place_keeps_its_own_request() {
     check("shelves", 32, vec((option::of(place()), option::of(place())), 0..300), |unit, steps| {
         let (mut requests, mut output) = (HashMap::new(), None);
         for (write, read) in steps {
-            let request = unit.cargo("request", 277);
+            let request = unit.cargo("request", 284);
             unit.set_fields("request_i", &request);
             unit.offer("write_i", "write_at_i", write.map(shelf));
             unit.offer("read_i", "read_at_i", read.map(shelf));

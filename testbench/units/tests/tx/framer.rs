@@ -1,14 +1,15 @@
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::iter::repeat_n;
 
 use plait_wire::host::{Counter, CounterSet};
-use plait_wire::{Body, LINE_OVERHEAD, Status, Timestamp};
+use plait_wire::{LINE_OVERHEAD, Status, Timestamp, Vlan};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
+use rand::Rng;
 
 use super::outgoing::{Nic, Outgoing, nic, outgoing};
-use crate::harness::{Outcome, RowSource, Unit, check, cycles, fields, layout, phases};
+use crate::harness::{Fields, Outcome, RowSource, Unit, check, cycles, fields, layout, phases};
 
 /// The clock stands still, so that a frame does not depend on when it starts.
 const NOW: Timestamp = Timestamp::new(1000);
@@ -16,36 +17,64 @@ const NOW: Timestamp = Timestamp::new(1000);
 const BURST: usize = 192;
 /// 100 Gb/s, in 256ths of a byte a cycle.
 const FULL_RATE: u16 = 12800;
+/// Four segments, each of which crosses a page.
+const MOST_PIECES: usize = 8;
 
 struct Bench {
     nic: Nic,
     feedback: VecDeque<Outgoing>,
     /// Feedback inside the unit, with the cycle from which it can start.
     queued: VecDeque<(Outgoing, u64)>,
-    /// With their payloads. The status of a payload that could not be read is `LocalDma`.
-    data: VecDeque<(Outgoing, Vec<u8>)>,
+    /// With the pieces of their payloads.
+    data: VecDeque<(Outgoing, Vec<Vec<u8>>)>,
+    runs: VecDeque<Fields>,
     rows: RowSource,
     /// Frames that have started, and how many bytes of the first have come out.
     frames: VecDeque<Vec<u8>>,
     received: usize,
-    /// The cycle in which each frame started, and its length.
-    starts: Vec<(u64, usize)>,
+    /// The cycle in which each frame started, its length, and the cycles that the unit may take over it.
+    starts: Vec<(u64, usize, usize)>,
+}
+
+/// Its payload in pieces, which are often a byte over whole rows. A packet that will not carry them, as
+/// when a response has become a refusal, may have any.
+fn pieces(unit: &mut Unit, packet: Outgoing) -> Vec<Vec<u8>> {
+    let count = unit.pick(&[1, 1, 1, 2, 3, MOST_PIECES]);
+    if packet.status != Status::Ok || packet.payload == 0 {
+        let lengths = Vec::from_iter((0..count).map(|_| unit.pick(&[0, 0, 1, 200])));
+        return lengths.into_iter().map(|length| unit.random_bytes(length)).collect();
+    }
+    let (payload, [ragged]) = (unit.random_bytes(packet.payload), unit.toss([40]));
+    let (first, step) = (64 * unit.noise.random_range(0..16), unit.pick(&[1, 65]));
+    let cuts = (1..count)
+        .map(|at| if ragged { first + at * step } else { unit.noise.random_range(0..payload.len()) });
+    let edges = Vec::from_iter(BTreeSet::from_iter(
+        cuts.filter(|&cut| cut < payload.len()).chain([0, payload.len()]),
+    ));
+    edges.windows(2).map(|pair| payload[pair[0]..pair[1]].to_vec()).collect()
 }
 
 impl Bench {
     fn new(unit: &mut Unit, nic: Nic, packets: &[Outgoing]) -> Self {
-        let is_feedback = |outgoing: &Outgoing| matches!(outgoing.packet.body, Body::Feedback(_));
+        // A refusal is feedback that comes with the data.
+        let is_feedback = |packet: &Outgoing| packet.is_urgent() && unit.toss([80]) == [true];
         let (feedback, data): (VecDeque<_>, _) = packets.iter().copied().partition(is_feedback);
-        let data: VecDeque<_> =
-            data.into_iter().map(|packet| (packet, unit.random_bytes(packet.payload))).collect();
-        let mut rows = RowSource::default();
-        data.iter().for_each(|(_, payload)| _ = rows.push(payload));
+        let data: VecDeque<_> = data.into_iter().map(|packet| (packet, pieces(unit, packet))).collect();
+        let (mut rows, mut runs) = (RowSource::default(), VecDeque::new());
+        for (_, pieces) in &data {
+            runs.extend(pieces.iter().zip(1..).map(|(piece, number)| {
+                let tail = piece.chunks(64).last().map(|row| row.len() as u64);
+                let run = fields().with("rows", 7, rows.push(piece) as u64).maybe("tail", 7, tail);
+                run.with("last", 1, number == pieces.len())
+            }));
+        }
         unit.set("now_i", NOW.get());
         Self {
             nic,
             feedback,
             queued: VecDeque::new(),
             data,
+            runs,
             rows,
             frames: VecDeque::new(),
             received: 0,
@@ -54,7 +83,8 @@ impl Bench {
     }
 
     fn is_done(&self) -> bool {
-        self.feedback.is_empty() && self.queued.is_empty() && self.data.is_empty() && self.frames.is_empty()
+        let given = self.feedback.is_empty() && self.data.is_empty() && self.runs.is_empty();
+        given && self.queued.is_empty() && self.frames.is_empty()
     }
 
     fn tick(&mut self, unit: &mut Unit, [feedback, data, fault_room, ready]: [bool; 4]) -> Outcome {
@@ -64,6 +94,7 @@ impl Bench {
         unit.set("tx_ready_i", ready);
         self.watch_starts(unit, data, fault_room)?;
         self.watch_wire(unit, ready)?;
+        unit.take("run_pop_o", &mut self.runs)?;
         self.rows.tick(unit)
     }
 
@@ -76,12 +107,11 @@ impl Bench {
             self.queued.push_back((feedback, unit.cycle() + 2));
         }
         unit.set("data_valid_i", data && !self.data.is_empty());
-        if let Some(&(packet, _)) = self.data.front() {
-            let unreadable = packet.status == Status::LocalDma;
-            let status = if unreadable { Status::Ok } else { packet.status };
-            unit.set_fields("data_packet_i", &Outgoing { status, ..packet }.fields(NOW));
-            unit.set("data_unreadable_i", unreadable);
-        }
+        self.data
+            .iter()
+            .take(1)
+            .for_each(|(packet, _)| unit.set_fields("data_packet_i", &packet.fields(NOW)));
+        self.runs.iter().take(1).for_each(|run| unit.set_fields("run_i", run));
         Ok(())
     }
 
@@ -92,17 +122,22 @@ impl Bench {
             let sent = self.queued.pop_front().filter(|_| feedback_waits);
             let (feedback, _) = sent.ok_or_else(|| TestCaseError::fail("a start with no feedback"))?;
             self.start(unit, feedback, &[]);
-            counters.insert(Counter::TxFeedback);
+            counters.insert(if feedback.headers.opcode.is_rc() {
+                Counter::TxCnps
+            } else {
+                Counter::TxFeedback
+            });
         }
         if unit.get("data_pop_o")? == 1 {
             let popped = self.data.pop_front().filter(|_| data_offered);
-            let (data, payload) = popped.ok_or_else(|| TestCaseError::fail("a pop with no data"))?;
+            let (data, pieces) = popped.ok_or_else(|| TestCaseError::fail("a pop with no data"))?;
             if data.status == Status::Ok {
                 prop_assert!(!feedback_waits, "data goes before feedback");
-                self.start(unit, data, &payload);
+                self.start(unit, data, &pieces);
             } else {
                 prop_assert!(fault_room, "a fault with no room");
-                let fault = fields().with("qp", 13, data.packet.qp.0).with("psn", 24, data.packet.psn.get());
+                let fault =
+                    fields().with("qp", 13, data.headers.qp.0).with("psn", 24, data.headers.psn.get());
                 unit.expect_fields("fault_item_o", &fault.with("status", 4, data.status as u8))?;
                 counters.insert(Counter::TxFaults);
             }
@@ -111,9 +146,15 @@ impl Bench {
         unit.expect_fields("counts_o", &layout::counts(counters))
     }
 
-    fn start(&mut self, unit: &Unit, outgoing: Outgoing, payload: &[u8]) {
-        let frame = self.nic.frame(outgoing, payload);
-        self.starts.push((unit.cycle(), frame.len()));
+    fn start(&mut self, unit: &Unit, outgoing: Outgoing, pieces: &[Vec<u8>]) {
+        let mut frame = self.nic.frame(outgoing, &pieces.concat()[..outgoing.payload]);
+        self.nic.vlan.iter().for_each(|vlan| vlan.insert(&mut frame));
+        let headers = outgoing.headers.opcode.header_len() + Vlan::len_of(self.nic.vlan);
+        let rows = headers.div_ceil(64) + pieces.iter().map(|piece| piece.len().div_ceil(64)).sum::<usize>();
+        // Pieces that are not carried are dropped meanwhile, one a cycle.
+        let cycles =
+            if outgoing.payload > 0 { rows + 1 } else { frame.len().div_ceil(64).max(1 + pieces.len()) };
+        self.starts.push((unit.cycle(), frame.len(), cycles));
         self.frames.push_back(frame);
     }
 
@@ -138,13 +179,9 @@ fn frames_are_those_of_the_wire_format_with_no_gaps_and_faulty_packets_are_repor
     let fault = select(&[Status::LocalAccess, Status::LocalRequest, Status::LocalDma]);
     let packet =
         (outgoing(), prop_oneof![6 => Just(Status::Ok), 1 => fault]).prop_map(|(outgoing, status)| {
-            if matches!(outgoing.packet.body, Body::Write(_)) {
-                Outgoing { status, ..outgoing }
-            } else {
-                outgoing
-            }
+            if outgoing.is_urgent() { outgoing } else { Outgoing { status, ..outgoing } }
         });
-    check("framer", 64, (nic(), vec(packet, 0..100), phases()), |unit, (nic, packets, phases)| {
+    check("framer", 128, (nic(), vec(packet, 0..100), phases()), |unit, (nic, packets, phases)| {
         nic.install(unit, u16::MAX)?;
         let mut bench = Bench::new(unit, nic, &packets);
         for chances in cycles(&phases).chain(repeat_n([100; 4], 8000)) {
@@ -160,20 +197,25 @@ fn frames_are_those_of_the_wire_format_with_no_gaps_and_faulty_packets_are_repor
 }
 
 #[test]
-fn frames_leave_at_line_rate() {
+fn frames_leave_at_line_rate_unless_they_have_more_rows_than_the_link_takes_cycles() {
     let rate = prop_oneof![2000..=FULL_RATE, Just(FULL_RATE)];
-    check("framer", 16, (nic(), vec(outgoing(), 1..80), rate), |unit, (nic, packets, rate)| {
+    check("framer", 32, (nic(), vec(outgoing(), 1..80), rate), |unit, (nic, packets, rate)| {
         nic.install(unit, rate)?;
         let mut bench = Bench::new(unit, nic, &packets);
         (0..40_000).try_for_each(|_| if bench.is_done() { Ok(()) } else { bench.tick(unit, [true; 4]) })?;
         prop_assert_eq!(bench.starts.len(), packets.len());
 
-        let (first, mut bytes_before) = (bench.starts[0].0, 0);
-        let cycles_for = |bytes: usize| 256 * bytes as u64 / u64::from(rate);
-        for (start, length) in bench.starts {
-            prop_assert!(start - first >= cycles_for(usize::saturating_sub(bytes_before, BURST)), "too fast");
-            prop_assert!(start - first <= cycles_for(bytes_before) + 2, "too slow");
+        let (first, mut bytes_before, mut allowed) = (bench.starts[0].0, 0, 0);
+        // Times are in cycles, multiplied by the rate.
+        let (rate, time_for) = (u64::from(rate), |bytes: usize| 256 * bytes as u64);
+        for (start, length, cycles) in bench.starts {
+            prop_assert!(
+                start - first >= time_for(usize::saturating_sub(bytes_before, BURST)) / rate,
+                "too fast"
+            );
+            prop_assert!(start - first <= allowed / rate + 2, "too slow");
             bytes_before += length + LINE_OVERHEAD;
+            allowed += time_for(length + LINE_OVERHEAD).max(cycles as u64 * rate);
         }
         Ok(())
     });

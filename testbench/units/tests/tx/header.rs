@@ -16,7 +16,8 @@ fn build(unit: &mut Unit, nic: &Nic, outgoing: Outgoing, now: u32, pause: u32) -
         unit.set("now_i", now + cycle);
         unit.tick()?;
     }
-    let (frame, length) = (nic.frame(outgoing, &vec![0; outgoing.payload]), outgoing.packet.header_len());
+    let (frame, length) =
+        (nic.frame(outgoing, &vec![0; outgoing.payload]), outgoing.headers.opcode.header_len());
     let header: Vec<_> = unit.get_bytes("header_o")?.into_iter().rev().take(length).collect();
     prop_assert_eq!(header, &frame[..length]);
     Ok(())
@@ -25,7 +26,7 @@ fn build(unit: &mut Unit, nic: &Nic, outgoing: Outgoing, now: u32, pause: u32) -
 #[test]
 fn headers_are_those_of_the_wire_format_with_the_wait_added_to_the_time_held() {
     let packets = vec((outgoing(), 0..Timestamp::PERIOD, 0..2u32), 0..40);
-    check("header", 64, (nic(), packets), |unit, (nic, packets)| {
+    check("header", 128, (nic(), packets), |unit, (nic, packets)| {
         nic.install(unit, 0)?;
         packets.into_iter().try_for_each(|(outgoing, now, pause)| build(unit, &nic, outgoing, now, pause))
     });

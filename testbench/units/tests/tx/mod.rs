@@ -1,7 +1,11 @@
 mod alarms;
 mod framer;
+mod gatherer;
 mod header;
+mod jobs;
 mod outgoing;
+mod outlet;
+mod replier;
 mod requester;
 mod resolver;
 mod scheduler;

@@ -1,19 +1,22 @@
 //! What the framer and its header builder are given, and the frames that `plait_wire` makes of that.
 
-use plait_wire::{Address, Body, Ecn, Envelope, Packet, QpId, Status, Ticks, Timestamp};
+use plait_wire::{Address, Ecn, Envelope, Headers, Operation, QpId, Status, Ticks, Timestamp, Vlan};
 use proptest::array::uniform;
+use proptest::option;
 use proptest::prelude::*;
 
-use crate::harness::packets::{address, packet};
+use crate::harness::packets::{address, headers};
 use crate::harness::{Fields, Outcome, Unit, fields, layout, magnitude};
 
 const QPS: usize = 16;
+const FIRST_RC_PORT: u16 = 0xc000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Nic {
     address: Address,
     data_dscp: u8,
     feedback_dscp: u8,
+    pub vlan: Option<Vlan>,
     peers: [Peer; QPS],
 }
 
@@ -22,37 +25,37 @@ struct Peer {
     address: Address,
     qp: u32,
     epoch: u8,
+    seed: u16,
 }
 
 /// A packet that names its own QP, and not yet the peer's.
 #[derive(Clone, Copy, Debug)]
 pub struct Outgoing {
-    pub packet: Packet,
+    pub headers: Headers,
     pub payload: usize,
     /// In this NIC, by the time that its header is built.
     pub waited: Ticks,
+    pub marked: bool,
     pub status: Status,
 }
 
 pub fn nic() -> impl Strategy<Value = Nic> {
-    let peer =
-        (address(), 0..1u32 << 24, any::<u8>()).prop_map(|(address, qp, epoch)| Peer { address, qp, epoch });
-    (address(), 0..64u8, 0..64u8, uniform(peer))
-        .prop_map(|(address, data_dscp, feedback_dscp, peers)| Nic {
+    let peer = (address(), 0..1u32 << 24, any::<u8>(), 0..1u16 << 14)
+        .prop_map(|(address, qp, epoch, seed)| Peer { address, qp, epoch, seed });
+    (address(), 0..64u8, 0..64u8, option::of(any::<u16>().prop_map(Vlan)), uniform(peer))
+        .prop_map(|(address, data_dscp, feedback_dscp, vlan, peers)| Nic {
             address,
             data_dscp,
             feedback_dscp,
+            vlan,
             peers,
         })
         .no_shrink()
 }
 
 pub fn outgoing() -> impl Strategy<Value = Outgoing> {
-    (packet(QPS as u32), magnitude(24)).prop_map(|((packet, payload), waited)| Outgoing {
-        packet,
-        payload,
-        waited,
-        status: Status::Ok,
+    (headers(QPS as u32), magnitude(24), any::<bool>()).prop_map(|((headers, payload), waited, marked)| {
+        Outgoing { headers, payload, waited, marked, status: Status::Ok }
     })
 }
 
@@ -62,13 +65,17 @@ impl Nic {
         let nic = layout::address(self.address)
             .with("data_dscp", 6, self.data_dscp)
             .with("feedback_dscp", 6, self.feedback_dscp)
-            .with("line_rate", 16, line_rate);
+            .and(layout::vlan(self.vlan))
+            .any("cnp_gap", 20)
+            .with("line_rate", 16, line_rate)
+            .any("dcqcn", 28);
         unit.set_fields("nic_i", &nic);
         unit.set("connect_i", true);
         for (qp, peer) in (0u16..).zip(self.peers) {
             unit.set("connect_qp_i", qp);
-            let peer = layout::address(peer.address).with("qp", 24, peer.qp).with("epoch", 8, peer.epoch);
-            unit.set_fields("peer_i", &peer);
+            let Peer { address, qp, epoch, seed } = peer;
+            let peer = layout::address(address).with("qp", 24, qp).with("epoch", 8, epoch);
+            unit.set_fields("peer_i", &peer.with("port", 14, seed));
             unit.tick()?;
         }
         unit.set("connect_i", false);
@@ -85,34 +92,42 @@ impl Nic {
         self.address.ip = (high | ((checksum + u32::from(sum)) % 0xffff)).into();
     }
 
+    /// With no VLAN tag.
     pub fn frame(&self, outgoing: Outgoing, payload: &[u8]) -> Vec<u8> {
-        let peer = self.peers[outgoing.packet.qp.index()];
-        let mut packet = Packet { qp: QpId(peer.qp), epoch: peer.epoch, ..outgoing.packet };
-        packet.stamp.hold(outgoing.waited);
-        let (dscp, ecn) = match packet.body {
-            Body::Feedback(_) => (self.feedback_dscp, Ecn::NotCapable),
-            _ => (self.data_dscp, Ecn::Capable),
+        let (peer, opcode) = (self.peers[outgoing.headers.qp.index()], outgoing.headers.opcode);
+        let is_verdict = outgoing.is_urgent() || opcode.operation() == Operation::Acknowledge;
+        let ack_request = !is_verdict && !opcode.operation().is_response();
+        let mut headers = Headers { qp: QpId(peer.qp), epoch: peer.epoch, ack_request, ..outgoing.headers };
+        headers.stamp.hold(outgoing.waited);
+        if opcode.is_rc() {
+            headers.stamp.port = FIRST_RC_PORT + peer.seed;
+        }
+        let dscp = if outgoing.is_urgent() { self.feedback_dscp } else { self.data_dscp };
+        let ecn = match outgoing.marked {
+            _ if is_verdict => Ecn::NotCapable,
+            true => Ecn::Congested,
+            false => Ecn::Capable,
         };
-        packet.to_frame(&Envelope { source: self.address, destination: peer.address, dscp, ecn }, payload)
+        headers.to_frame(&Envelope { source: self.address, destination: peer.address, dscp, ecn }, payload)
     }
 }
 
 impl Outgoing {
+    /// Whether it travels in the class of feedback.
+    pub fn is_urgent(&self) -> bool {
+        matches!(self.headers.opcode.operation(), Operation::Feedback | Operation::Cnp)
+    }
+
     /// `outgoing_t`, for a header that is built at `now`.
     pub fn fields(&self, now: Timestamp) -> Fields {
-        let Packet { qp, psn, stamp, link, body, .. } = self.packet;
-        let zeros = |width| fields().with("zeros", width, 0u8);
-        let body = match body {
-            Body::Write(write) => layout::write(write),
-            Body::Feedback(feedback) => layout::feedback(feedback).and(zeros(32)).any("rest", 64),
-            Body::Probe => zeros(64).and(zeros(64)).and(zeros(24)).any("rest", 64),
-        };
+        let Headers { opcode, qp, psn, stamp, link, .. } = self.headers;
         fields()
             .with("qp", 13, qp.0)
-            .with("opcode", 8, self.packet.opcode())
+            .and(layout::form(opcode))
             .and(layout::label(psn, stamp, link))
             .with("since", 24, now.since(Timestamp::new(self.waited)))
-            .and(body)
+            .with("marked", 1, self.marked)
+            .and(layout::body(&self.headers))
             .with("payload", 13, self.payload as u64)
             .with("status", 4, self.status as u8)
     }

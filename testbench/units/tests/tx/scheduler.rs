@@ -12,6 +12,8 @@ const QP_GAP: u64 = 7;
 const TURN_GAP: u64 = 3;
 /// A timer that finds this many waiting is dropped.
 const TIMERS: usize = 4;
+/// There are never more queries than packets that wait for the receiver.
+const QUERIES: usize = 128;
 
 /// In order of priority.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,6 +21,8 @@ enum Source {
     Order,
     Fault,
     Fetched,
+    Notice,
+    Query,
     Answer,
     Repair,
     Fresh,
@@ -39,14 +43,14 @@ struct Event {
 
 impl Event {
     fn new(unit: &Unit, source: Source, kind: Kind, qp: u16) -> Self {
-        let (details, ready) = (fields().any("details", 246), unit.cycle() + QUEUE_LATENCY);
+        let (details, ready) = (fields().any("details", 247), unit.cycle() + QUEUE_LATENCY);
         Self { source, kind, qp, details, entries: 0, ready }
     }
 }
 
 #[derive(Default)]
 struct Bench {
-    queues: [VecDeque<Event>; 7],
+    queues: [VecDeque<Event>; 9],
     /// The cycles from which each QP, and any turn, may enter.
     qp_free: [u64; QPS as usize],
     turn_free: u64,
@@ -61,13 +65,13 @@ impl Bench {
                 let kinds = [Kind::Posted, Kind::Connect, Kind::Reset, Kind::Flush, Kind::Cap];
                 let tail = unit.noise.random();
                 event.kind = kinds[unit.noise.random_range(0..kinds.len())];
-                event.details = fields().with("tail", 16, tail).any("answer", 230);
+                event.details = fields().with("tail", 16, tail).any("answer", 231);
                 layout::order(event.kind, qp, Some(tail))
             }
             Fault => {
                 let (psn, status) = (unit.cargo("psn", 24), unit.cargo("status", 4));
                 event.kind = Kind::Fault;
-                event.details = fields().any("tail and epoch", 24).and(psn.clone()).any("between", 186);
+                event.details = fields().any("tail, epoch and mode", 25).and(psn.clone()).any("between", 186);
                 event.details = event.details.and(status.clone()).any("flags", 8);
                 item.and(psn).and(status)
             }
@@ -75,13 +79,29 @@ impl Bench {
                 (event.kind, event.entries) = (Kind::Fetched, unit.noise.random_range(1..=8));
                 item.with("count", 4, event.entries)
             }
+            Notice => {
+                let report = unit.cargo("label", 102).and(unit.cargo("feedback", 120));
+                event.kind = unit.pick(&[Kind::Landed, Kind::Ack, Kind::Cnp, Kind::Flush]);
+                event.details = fields().any("tail, epoch and mode", 25).and(report.clone());
+                fields().with("kind", 4, event.kind as u8).and(item).and(report)
+            }
+            Query => {
+                let query = unit.cargo("epoch", 8).and(unit.cargo("rc", 1)).and(unit.cargo("psn", 24));
+                event.kind = Kind::Locate;
+                event.details = fields().any("tail", 16).and(query.clone()).any("rest", 198);
+                item.and(query)
+            }
             _ => {
-                let answer = unit.cargo("answer", 230);
+                let answer = unit.cargo("answer", 231);
                 (event.kind, event.details) = (Kind::Packet, fields().any("tail", 16).and(answer.clone()));
                 item.and(answer)
             }
         };
-        let pushes = active && unit.is_set(&format!("{name}_room_o"))?;
+        let pushes = active
+            && match source {
+                Query => self.queues[Query as usize].len() < QUERIES,
+                _ => unit.is_set(&format!("{name}_room_o"))?,
+            };
         unit.offer(&format!("{name}_i"), &format!("{name}_item_i"), pushes.then_some(item));
         self.queues[source as usize].extend(pushes.then_some(event));
         Ok(())
@@ -129,7 +149,7 @@ impl Bench {
 
 #[test]
 fn most_urgent_event_whose_qp_may_enter_goes_first_and_none_is_lost() {
-    check("scheduler", 64, phases::<10>(), |unit, phases| {
+    check("scheduler", 64, phases::<12>(), |unit, phases| {
         // From s7 to s0.
         let (mut bench, mut stages) = (Bench::default(), VecDeque::from([None; 8]));
         for qp in 0..QPS {
@@ -138,8 +158,9 @@ fn most_urgent_event_whose_qp_may_enter_goes_first_and_none_is_lost() {
         }
         for mut chances in cycles(&phases) {
             // The urgent sources leave room for the others.
-            chances[..4].iter_mut().for_each(|chance| *chance /= 4);
-            let [order, fault, fetched, answer, timer, repair, fresh, allowed @ ..] = unit.toss(chances);
+            chances[..6].iter_mut().for_each(|chance| *chance /= 6);
+            let [order, fault, fetched, notice, query, answer, timer, repair, fresh, allowed @ ..] =
+                unit.toss(chances);
             let now = unit.cargo("now", 24);
             unit.set_fields("now_i", &now);
             let inside = stages.iter().map(|stage| stage.map(|(qp, _)| (qp, false)));
@@ -149,11 +170,14 @@ fn most_urgent_event_whose_qp_may_enter_goes_first_and_none_is_lost() {
             }
             let is_empty = |source: Source| bench.queues[source as usize].is_empty();
             unit.expect("orders_idle_o", is_empty(Order))?;
+            unit.expect("notices_idle_o", is_empty(Notice))?;
             unit.expect("transmit_idle_o", is_empty(Fault) && is_empty(Fetched))?;
 
             bench.push(unit, Order, "order", order)?;
             bench.push(unit, Fault, "fault", fault)?;
             bench.push(unit, Fetched, "fetched", fetched)?;
+            bench.push(unit, Notice, "notice", notice)?;
+            bench.push(unit, Query, "query", query)?;
             bench.push(unit, Answer, "answer", answer)?;
             bench.ring_timer(unit, timer);
             bench.want_turns(unit, &stages, [repair, fresh]);
