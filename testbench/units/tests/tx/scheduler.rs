@@ -25,6 +25,7 @@ enum Source {
     Query,
     Answer,
     Repair,
+    Pull,
     Fresh,
     Timer,
 }
@@ -50,7 +51,7 @@ impl Event {
 
 #[derive(Default)]
 struct Bench {
-    queues: [VecDeque<Event>; 9],
+    queues: [VecDeque<Event>; 10],
     /// The cycles from which each QP, and any turn, may enter.
     qp_free: [u64; QPS as usize],
     turn_free: u64,
@@ -115,11 +116,11 @@ impl Bench {
     }
 
     /// The QP in s7 asks for turns. It gets one of a kind unless one is queued, or has entered since.
-    fn want_turns(&mut self, unit: &mut Unit, stages: &VecDeque<Option<(u16, Source)>>, wanted: [bool; 2]) {
+    fn want_turns(&mut self, unit: &mut Unit, stages: &VecDeque<Option<(u16, Source)>>, wanted: [bool; 3]) {
         let wanted = wanted.map(|wanted| wanted && stages[0].is_some());
-        unit.set_fields("s7_wanted_i", &fields().with("repair", 1, wanted[0]).with("fresh", 1, wanted[1]));
+        unit.set_fields("s7_wanted_i", &wanted.iter().fold(fields(), |all, &one| all.with("wanted", 1, one)));
         let Some((qp, _)) = stages[0] else { return };
-        for (source, wanted) in [Repair, Fresh].into_iter().zip(wanted) {
+        for (source, wanted) in [Pull, Repair, Fresh].into_iter().zip(wanted) {
             let queue = &mut self.queues[source as usize];
             let entered = stages.iter().skip(1).any(|&stage| stage == Some((qp, source)));
             let stands = entered || queue.iter().any(|turn| turn.qp == qp);
@@ -128,10 +129,11 @@ impl Bench {
     }
 
     /// The head of the first queue that is allowed and whose QP may enter.
-    fn pick(&mut self, now: u64, [any, answer, turn]: [bool; 3]) -> Option<Event> {
+    fn pick(&mut self, now: u64, [any, answer, turn, pull]: [bool; 4]) -> Option<Event> {
         let is_allowed = |source| match source {
             Answer => answer,
             Repair | Fresh => turn && self.turn_free <= now,
+            Pull => pull && turn && self.turn_free <= now,
             _ => true,
         };
         let may_go = |head: &Event| {
@@ -149,7 +151,7 @@ impl Bench {
 
 #[test]
 fn most_urgent_event_whose_qp_may_enter_goes_first_and_none_is_lost() {
-    check("scheduler", 64, phases::<12>(), |unit, phases| {
+    check("scheduler", 64, phases::<14>(), |unit, phases| {
         // From s7 to s0.
         let (mut bench, mut stages) = (Bench::default(), VecDeque::from([None; 8]));
         for qp in 0..QPS {
@@ -159,13 +161,14 @@ fn most_urgent_event_whose_qp_may_enter_goes_first_and_none_is_lost() {
         for mut chances in cycles(&phases) {
             // The urgent sources leave room for the others.
             chances[..6].iter_mut().for_each(|chance| *chance /= 6);
-            let [order, fault, fetched, notice, query, answer, timer, repair, fresh, allowed @ ..] =
+            let [order, fault, fetched, notice, query, answer, timer, pull, repair, fresh, allowed @ ..] =
                 unit.toss(chances);
             let now = unit.cargo("now", 24);
             unit.set_fields("now_i", &now);
             let inside = stages.iter().map(|stage| stage.map(|(qp, _)| (qp, false)));
             unit.set_fields("pipe_i", &layout::pipe(None, inside));
-            for (port, allowed) in ["allow_i", "allow_answer_i", "allow_turn_i"].into_iter().zip(allowed) {
+            let ports = ["allow_i", "allow_answer_i", "allow_turn_i", "allow_pull_i"];
+            for (port, allowed) in ports.into_iter().zip(allowed) {
                 unit.set(port, allowed);
             }
             let is_empty = |source: Source| bench.queues[source as usize].is_empty();
@@ -180,10 +183,11 @@ fn most_urgent_event_whose_qp_may_enter_goes_first_and_none_is_lost() {
             bench.push(unit, Query, "query", query)?;
             bench.push(unit, Answer, "answer", answer)?;
             bench.ring_timer(unit, timer);
-            bench.want_turns(unit, &stages, [repair, fresh]);
+            bench.want_turns(unit, &stages, [pull, repair, fresh]);
 
             let event = bench.pick(unit.cycle(), allowed);
             unit.expect("valid_o", event.is_some())?;
+            unit.expect("pulls_o", event.as_ref().is_some_and(|event| event.source == Pull))?;
             stages.pop_front();
             stages.push_back(event.as_ref().map(|event| (event.qp, event.source)));
             if let Some(Event { kind, qp, details, entries, .. }) = event {

@@ -5,10 +5,10 @@ use rand::Rng;
 use crate::harness::{Fields, Outcome, Unit, check, cycles, fields, layout, phases};
 
 const QPS: u8 = 16;
-/// In the order of the fields of `turns_t`.
-const HEADS: [&str; 2] = ["repair_qp_o", "fresh_qp_o"];
+/// In the order of the fields of `queues_t`.
+const HEADS: [&str; 3] = ["pull_qp_o", "repair_qp_o", "fresh_qp_o"];
 
-type Turns = [bool; 2];
+type Turns = [bool; 3];
 
 #[derive(Clone, Copy, Default)]
 struct Event {
@@ -18,8 +18,8 @@ struct Event {
     wanted: Turns,
 }
 
-fn turns([repair, fresh]: Turns) -> Fields {
-    fields().with("repair", 1, repair).with("fresh", 1, fresh)
+fn turns([pull, repair, fresh]: Turns) -> Fields {
+    fields().with("pull", 1, pull).with("repair", 1, repair).with("fresh", 1, fresh)
 }
 
 fn pipe(wipe: Option<u8>, stages: &VecDeque<Option<Event>>) -> Fields {
@@ -47,7 +47,7 @@ impl Queue {
     }
 }
 
-fn expect_heads(unit: &mut Unit, heads: [Option<u8>; 2]) -> Outcome {
+fn expect_heads(unit: &mut Unit, heads: [Option<u8>; 3]) -> Outcome {
     unit.expect_fields("valid_o", &turns(heads.map(|head| head.is_some())))?;
     HEADS.into_iter().zip(heads).try_for_each(|(port, head)| head.map_or(Ok(()), |qp| unit.expect(port, qp)))
 }
@@ -55,24 +55,24 @@ fn expect_heads(unit: &mut Unit, heads: [Option<u8>; 2]) -> Outcome {
 #[test]
 fn qp_stands_in_each_queue_at_most_once_and_is_served_in_order() {
     check("turns", 64, phases(), |unit, phases| {
-        let (mut stages, mut queues) = (VecDeque::from([None::<Event>; 8]), <[Queue; 2]>::default());
+        let (mut stages, mut queues) = (VecDeque::from([None::<Event>; 8]), <[Queue; 3]>::default());
         for qp in 0..QPS {
             unit.set_fields("pipe_i", &pipe(Some(qp), &stages));
             unit.tick()?;
         }
         for chances in cycles(&phases) {
-            let [grant_repair, grant_fresh, other, want_repair, want_fresh] = unit.toss(chances);
-            let heads = [0, 1].map(|urgency| queues[urgency].head(unit.cycle()));
+            let [grant_pull, grant_repair, grant_fresh, other, wanted @ ..] = unit.toss::<7>(chances);
+            let heads = [0, 1, 2].map(|urgency| queues[urgency].head(unit.cycle()));
             expect_heads(unit, heads)?;
 
-            let wanted = [want_repair, want_fresh];
             let turn = |qp, served| Event { qp, connect: false, served, wanted };
             let (qp, [connect]) = (unit.noise.random_range(0..QPS), unit.toss([10]));
             let candidates = [
-                heads[0].filter(|_| grant_repair).map(|qp| turn(qp, [true, false])),
-                heads[1].filter(|_| grant_fresh).map(|qp| turn(qp, [false, true])),
+                heads[1].filter(|_| grant_repair).map(|qp| turn(qp, [false, true, false])),
+                heads[0].filter(|_| grant_pull).map(|qp| turn(qp, [true, false, false])),
+                heads[2].filter(|_| grant_fresh).map(|qp| turn(qp, [false, false, true])),
                 other.then(|| {
-                    if connect { Event { qp, connect, ..Event::default() } } else { turn(qp, [false; 2]) }
+                    if connect { Event { qp, connect, ..Event::default() } } else { turn(qp, [false; 3]) }
                 }),
             ];
             let may_enter =

@@ -13,7 +13,7 @@ const POOL: usize = 1024;
 /// With more items than this in the pool, multipath responses are marked.
 const CROWD: usize = 64;
 /// The packets of an RC READ that leave in one turn.
-const TURN: usize = 4;
+const TURN: usize = 16;
 /// From the choice of an item to its job.
 const STAGES: usize = 3;
 /// Bytes that a rate limiter saves up.
@@ -51,7 +51,7 @@ fn replies_of_a_qp_leave_in_order_unless_it_is_reset_or_its_requester_has_gone_b
 }
 
 #[test]
-fn long_reads_take_turns_of_four_packets() {
+fn long_reads_take_turns_of_sixteen_packets() {
     check("replier", 4, 3..20u32, |unit, turns| {
         let (mut bench, mtu) = (Bench::new(unit, [true; 4])?, Mtu::from_code(unit.noise.random_range(0..5)));
         let reads = QPS.map(|qp| bench.read(unit, qp, mtu, turns * TURN as u32 * mtu.bytes()));
