@@ -1,180 +1,202 @@
 use std::collections::VecDeque;
 use std::iter::repeat_n;
 
-use plait_transport::{Arrival, Completed, Receiver};
-use plait_wire::host::{Counter, CounterSet, ReceiveEntry};
-use plait_wire::{Immediate, Psn, Stamp, Timestamp, Write};
+use plait_transport::Delivery;
+use plait_wire::host::CounterSet;
+use plait_wire::{Headers, Operation, Stamp, Ticks, Timestamp};
+use proptest::bool::weighted;
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 use rand::Rng;
 
+use super::bench::arrivals::{extent, shape};
+use super::bench::layout::{Extent, extra, operands};
+use super::bench::regions::{self, DOMAIN};
 use crate::harness::layout::{self, Kind};
-use crate::harness::memory::{self, REMOTE_KEY};
 use crate::harness::{Fields, Lag, Outcome, Unit, check, cycles, fields, phases};
-use crate::transport::bench::{Build, Connection, Half, usual_settings};
+use crate::transport::bench::layout::{arrival, carried, label, ruling, sighting};
+use crate::transport::bench::listener::{Listener, Verdict};
+
+use crate::transport::bench::{Build, Connection, Half, open_policy, usual_settings};
 
 const QPS: [u16; 4] = [0, 1, 8, 15];
 /// From the head of a queue to the placement.
 const STAGES: usize = 8;
-
-struct Qp {
-    connection: Connection,
-    receiver: Receiver,
-    flushed: bool,
-    cumulative: Psn,
-    tail: u16,
-}
+const CNP_GAP: Ticks = 1 << 19;
 
 struct Placement {
     fields: Fields,
-    of_arrival: bool,
-    counter: Option<Counter>,
+    extent: Extent,
+    /// Of an arrival.
+    operation: Option<Operation>,
+    counters: CounterSet,
 }
 
-#[derive(Default)]
 struct Bench {
-    qps: [Option<Qp>; 16],
+    qps: [Listener; 16],
+    /// What the sender has yet to say of the responses that have arrived.
+    located: VecDeque<Fields>,
     due: VecDeque<Placement>,
+    /// Atomics are refused.
+    busy: bool,
 }
 
-/// A placement that writes nothing and answers nothing.
-fn silent(qp: u16, rows: u8, connect: bool, completed: Option<Completed>, cq: u16) -> Fields {
-    let writes = fields().any("address", 64).with("len", 13, 0u8).any("immediate", 1).with("rows", 7, rows);
-    let writes = writes.with("has_entry", 1, false).any("entry", 128);
-    let sequel = fields().with("qp", 13, qp).with("connect", 1, connect).with("reply", 1, false);
-    writes.and(sequel).any("answer", 246).and(layout::completed(completed, cq))
+/// `sequel_t`. `packet` has its operation, its label and its time.
+fn sequel(qp: u16, verdict: &Verdict, packet: Fields) -> Fields {
+    fields()
+        .with("qp", 13, qp)
+        .with("connect", 1, verdict.connects)
+        .with("cancel", 1, verdict.cancels)
+        .with("closing", 1, true)
+        .with("mishap", 2, 0u8)
+        .and(verdict.mode())
+        .and(packet)
+        .and(verdict.context())
+        .and(ruling(&verdict.ruling, verdict.heard.is_some()))
+        .and(verdict.completed())
 }
 
 impl Bench {
-    fn order(&mut self, qp: u16, kind: Kind, connection: Connection) -> Fields {
-        let place = &mut self.qps[usize::from(qp)];
-        let (kind, connects) = if place.is_none() { (Kind::Connect, true) } else { (kind, false) };
-        let Connection { settings, first, .. } = connection;
-        let state = place.get_or_insert_with(|| {
-            let receiver = Receiver::new(&settings, first);
-            Qp { connection, receiver, flushed: false, cumulative: first, tail: first.first_entry() }
-        });
-        if kind == Kind::Posted {
-            state.tail = state.tail.wrapping_add(8);
-            state.receiver.post(state.tail);
+    fn order(&mut self, qp: u16, mut kind: Kind, connection: Connection) -> Fields {
+        let listener = &mut self.qps[usize::from(qp)];
+        if !listener.is_connected() {
+            (kind, listener.connection) = (Kind::Connect, connection);
         }
-        state.flushed |= kind == Kind::Flush;
-        let completed = state.flushed.then(|| state.receiver.flush()).flatten();
-        if connects || completed.is_some() {
-            let fields = silent(qp, 0, connects, completed, state.connection.cq);
-            self.due.push_back(Placement { fields, of_arrival: false, counter: None });
+        self.obey(qp, kind)
+    }
+
+    fn obey(&mut self, qp: u16, kind: Kind) -> Fields {
+        let listener = &mut self.qps[usize::from(qp)];
+        listener.tail = listener.tail.wrapping_add(if kind == Kind::Posted { 8 } else { 0 });
+        let verdict = listener.order(kind);
+        if verdict.connects || verdict.cancels || verdict.ruling.completed.is_some() {
+            let packet = layout::operation(Operation::Probe).any("label and since", 126);
+            let fields = fields().any("start", 7).with("rows", 7, 0u8).any("immediate", 1);
+            let fields =
+                fields.and(verdict.epilogue()).any("operands", 128).and(sequel(qp, &verdict, packet));
+            let (extent, counters) = Default::default();
+            self.due.push_back(Placement { fields, extent, operation: None, counters });
         }
-        let order = layout::order(kind, qp, (kind == Kind::Posted).then_some(state.tail));
-        place.take_if(|_| kind == Kind::Reset);
-        order
+        layout::order(kind, qp, (kind == Kind::Posted).then_some(listener.tail))
     }
 
     fn arrival(&mut self, unit: &mut Unit) -> Fields {
-        let qp = QPS[unit.noise.random_range(0..QPS.len())];
-        let [probe, stale, has_immediate, linked, marked, resend] = unit.toss([10, 5, 30, 70, 20, 20]);
-        let state = self.qps[usize::from(qp)].as_mut();
-        let (near, tail, epoch) = state.as_ref().map_or_else(Default::default, |state| {
-            (state.cumulative, state.tail, state.connection.epoch ^ u8::from(stale))
-        });
-        let psn = near + unit.noise.random_range(0..4) - 1;
-        let link = linked.then(|| psn - unit.noise.random_range(0..4));
-        let (port, sent, held, value) = unit.noise.random();
-        let stamp =
-            Stamp { slot: unit.noise.random_range(0..16), port, sent: Timestamp::new(sent), held, resend };
-        let payload = if probe { 0 } else { unit.noise.random_range(0..300u32).saturating_sub(30) };
-        let offset = 256 * unit.noise.random_range(0..3);
-        let length = offset + payload + if has_immediate { 0 } else { unit.noise.random_range(0..1000) };
-        let (key, address, permitted) = memory::target(unit, REMOTE_KEY, length);
-        let entry = tail.wrapping_sub(unit.noise.random_range(0..4));
-        let immediate = has_immediate.then_some(Immediate { value, entry });
-        let write = (!probe).then_some(Write { address, key, length, offset, immediate });
-        let (since, rows) = (unit.cargo("since", 24), unit.noise.random_range(0..66u8));
-
-        let mut due = Placement {
-            fields: silent(qp, rows, false, None, 0),
-            of_arrival: true,
-            counter: Some(Counter::RxStale),
+        let qp = unit.pick(&QPS);
+        let listener = &mut self.qps[usize::from(qp)];
+        let shape = shape(unit, listener);
+        let plain = shape.headers(listener, shape.base(listener) + shape.ahead as u32);
+        let (port, sent, held, immediate, [operand, compare, original]) = unit.noise.random();
+        let (slot, since) = (unit.noise.random_range(0..16), Timestamp::new(unit.noise.random()));
+        let stamp = Stamp { slot, port, sent: Timestamp::new(sent), held, ..plain.stamp };
+        let headers = &Headers { stamp, immediate, operand, compare, original, ..plain };
+        let (Headers { opcode, psn, offset, address, .. }, payload) = (*headers, shape.payload());
+        let delivery = Delivery {
+            headers,
+            payload,
+            marked: shape.marked,
+            trimmed: false,
+            rights: !shape.forbidden,
+            sighting: shape.sighting(listener, headers),
+            busy: self.busy,
+            since,
+            cnp_gap: CNP_GAP,
         };
-        if let Some(state) = state.filter(|state| !state.flushed && !stale) {
-            let verdict =
-                state.receiver.receive(&Arrival { psn, link, resend, marked, write, payload, permitted });
-            let Connection { ring_base, ring_log_size, cq, .. } = state.connection;
-            let (len, has_entry) = (if verdict.place { payload } else { 0 }, verdict.place && has_immediate);
-            let entry = fields()
-                .with("entry_address", 64, memory::entry_address(ring_base, ring_log_size, entry))
-                .with("entry", 64, u64::from_le_bytes(ReceiveEntry { length, immediate: value }.to_bytes()));
-            state.cumulative = verdict.feedback.cumulative;
-            due.counter = verdict.counter;
-            due.fields = fields()
-                .maybe("address", 64, (len > 0).then(|| memory::bus_address(address, offset)))
-                .with("len", 13, len)
-                .with("immediate", 1, has_immediate && !probe)
-                .with("rows", 7, rows)
-                .with("has_entry", 1, has_entry)
-                .and(entry.only_if(has_entry))
-                .with("qp", 13, qp)
-                .with("connect", 1, false)
-                .with("reply", 1, true)
-                .and(layout::label(psn, stamp, verdict.lost))
-                .and(since.clone())
-                .and(layout::feedback(verdict.feedback))
-                .and(layout::completed(verdict.completed, cq));
+        let (verdict, operation) = (listener.packet(&delivery), opcode.operation());
+        if operation.is_response() {
+            let found = sighting(delivery.sighting, psn).with("offset", 24, offset / 256);
+            self.located.push_back(found.with("list", 64, address));
         }
-        self.due.push_back(due);
-        let arrival = layout::arrival(epoch, layout::label(psn, stamp, link), marked, write, payload);
-        fields().with("qp", 13, qp).and(arrival).and(since).with("rows", 7, rows)
+
+        let (rows, since) = (unit.cargo("start and rows", 14), fields().with("since", 24, since.get()));
+        let word = if operation == Operation::AtomicResponse { Some(original) } else { None };
+        let fields_of_placement = (rows.clone().with("immediate", 1, opcode.has_immediate()))
+            .and(verdict.epilogue())
+            .and(extra(opcode, immediate, operand))
+            .maybe("compare", 64, word.or(operation.is_atomic().then_some(compare)))
+            .and(sequel(qp, &verdict, layout::operation(operation).and(label(headers)).and(since.clone())));
+        let (extent, counters) = (extent(&verdict, payload), verdict.counters());
+        self.due.push_back(Placement {
+            fields: fields_of_placement,
+            extent,
+            operation: Some(operation),
+            counters,
+        });
+        let arrival = arrival(headers, carried(headers), [shape.marked, false], payload);
+        fields().with("qp", 13, qp).and(arrival).and(operands(headers)).and(since).and(rows)
     }
 
     /// Lets the queued orders and new arrivals through, until all are done.
-    fn run(&mut self, unit: &mut Unit, chances: impl Iterator<Item = [u32; 3]>) -> Outcome {
-        let (mut had_room, mut was_held) = (Lag::new(STAGES), Lag::new(STAGES));
+    fn run(&mut self, unit: &mut Unit, chances: impl Iterator<Item = [u32; 5]>) -> Outcome {
+        let [mut had_room, mut was_held, mut atomic_was_held, mut taken, mut taken_atomic] =
+            [STAGES; 5].map(Lag::new);
         for (cycle, chances) in chances.map(Some).chain(repeat_n(None, 1000)).enumerate() {
-            let [arrive, room, hold] = unit.toss(chances.unwrap_or([0, 100, 0]));
+            let [arrive, room, hold, hold_atomic, locate] = unit.toss(chances.unwrap_or([0, 100, 0, 0, 100]));
             // At first there is no room, so that arrivals wait beside the orders.
             let room = room && cycle >= 4;
             unit.set("placement_room_i", room);
             unit.set("hold_i", hold);
-            let held = was_held.pass(hold) && self.due.front().is_some_and(|next| next.of_arrival);
+            unit.set("hold_atomic_i", hold_atomic);
+            let next = self.due.front().and_then(|next| next.operation);
+            let (arrives, is_atomic) = (next.is_some(), next.is_some_and(Operation::is_atomic));
+            let held = (was_held.pass(hold) && arrives) | (atomic_was_held.pass(hold_atomic) && is_atomic);
             unit.expect_only_if("placement_valid_o", had_room.pass(room) && !held)?;
             let placement = unit.take("placement_valid_o", &mut self.due)?;
-            placement
-                .iter()
-                .try_for_each(|placement| unit.expect_fields("placement_o", &placement.fields))?;
-            let counter = placement.and_then(|placement| placement.counter);
-            unit.expect_fields(
-                "counts_o",
-                &layout::counts(counter.map(CounterSet::from).unwrap_or_default()),
-            )?;
+            let told =
+                [taken.pass(unit.is_set("taken_o")?), taken_atomic.pass(unit.is_set("taken_atomic_o")?)];
+            let truth = [arrives, is_atomic].map(|is_such| is_such && placement.is_some());
+            unit.require(told == truth, || format!("the gate was told {told:?}, not {truth:?}"))?;
+            if let Some(Placement { fields, extent, .. }) = &placement {
+                unit.expect_fields("placement_o", fields)?;
+                unit.expect_fields("extent_o", &extent.fields())?;
+            }
+            let counters = placement.map(|placement| placement.counters).unwrap_or_default();
+            unit.expect_fields("counts_o", &layout::counts(counters))?;
 
+            let located = locate.then(|| self.located.pop_front()).flatten();
+            unit.offer("located_i", "located_item_i", located);
             let arrival = (arrive && unit.is_set("arrival_room_o")?).then(|| self.arrival(unit));
             unit.offer("arrival_i", "arrival_item_i", arrival);
             unit.tick()?;
         }
         unit.set("placement_room_i", false);
         unit.require(self.due.is_empty(), || format!("{} placements were lost", self.due.len()))?;
+        unit.expect("failures_idle_o", true)?;
         unit.expect("orders_idle_o", true)
     }
 }
 
 #[test]
 fn orders_go_first_and_each_arrival_is_placed_and_answered_as_the_model_says() {
-    let connection = Connection::any(usual_settings(Build { bitmap: 64, slots: 4 }));
+    let settings = usual_settings(Build { bitmap: 64, slots: 4 });
+    let connection = Connection::under(open_policy(weighted(0.4)), settings)
+        .prop_map(|connection| Connection { domain: DOMAIN, ..connection });
     let kind = prop_oneof![4 => Just(Kind::Posted), 1 => select(&[Kind::Connect, Kind::Flush, Kind::Reset])];
-    let round = (connection, proptest::array::uniform4(option::weighted(0.9, kind)), phases());
-    check("responder", 16, vec(round, 1..8), |unit, rounds| {
-        let mut bench = Bench::default();
+    let kinds = proptest::array::uniform4(option::weighted(0.9, kind));
+    let round = (connection, kinds, option::weighted(0.2, select(&QPS)), weighted(0.2), phases());
+    check("responder", 32, vec(round, 1..8), |unit, rounds| {
+        let (qps, (located, due)) = ([rounds[0].0; 16].map(Listener::new), Default::default());
+        let mut bench = Bench { qps, located, due, busy: false };
+        unit.set("cnp_gap_i", CNP_GAP);
         unit.wipe(16)?;
-        memory::load_regions(unit)?;
-        for (connection, kinds, phases) in rounds {
-            unit.set_fields("settings_i", &connection.fields(Half::Receiver).any("cap", 20));
+        regions::load(unit)?;
+        for (connection, kinds, failed, busy, phases) in rounds {
+            // A failure that comes with the first of an unbroken run of orders waits for the last.
+            let kinds = kinds.map(|kind| kind.or(failed.map(|_| Kind::Cap)));
+            unit.offer("fail_i", "fail_qp_i", failed.map(|qp| fields().with("qp", 13, qp)));
+            unit.set("refuse_atomic_i", busy);
+            bench.busy = busy;
+            unit.set_fields("settings_i", &connection.fields(Half::Receiver, None));
             for (qp, kind) in QPS.into_iter().zip(kinds) {
                 unit.offer("order_i", "order_item_i", kind.map(|kind| bench.order(qp, kind, connection)));
                 unit.tick()?;
+                unit.set("fail_i", false);
             }
             unit.set("order_i", false);
             unit.expect("orders_idle_o", kinds == [None; 4])?;
+            unit.expect("failures_idle_o", failed.is_none())?;
+            failed.into_iter().for_each(|qp| _ = bench.obey(qp, Kind::Flush));
             bench.run(unit, cycles(&phases))?;
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! The ingredients of a sender's scripts.
 
 use plait_transport::Event;
+use plait_wire::host::Action as Verb;
 use plait_wire::{Feedback, Psn, SizeClass, Status};
 use proptest::bool::weighted;
 use proptest::option;
@@ -9,7 +10,8 @@ use proptest::sample::select;
 
 use super::network::{Path, Weather};
 use super::sender_ports::Cause;
-use super::sending::{Action, Forgery, Load, Place};
+use super::sending::{Action, Forgery, Place};
+use super::work::{Load, Verbs};
 use crate::harness::magnitude;
 
 /// Messages of any length, with turns from all at once to a third of line rate.
@@ -17,7 +19,7 @@ pub fn load() -> impl Strategy<Value = Load> {
     let packets = prop_oneof![1..4u32, 1..1000u32];
     let last_payload = prop_oneof![Just(4096), 0..=4096u32, magnitude(12)];
     (packets, last_payload, prop_oneof![Just(100), 0..300u32])
-        .prop_map(|(packets, last_payload, pace)| Load { packets, last_payload, pace })
+        .prop_map(|(packets, last_payload, pace)| Load { packets, last_payload, pace, verbs: Verbs::WRITES })
 }
 
 /// A chance in percent: often none, and sometimes certainty.
@@ -36,8 +38,36 @@ pub fn run(weather: impl Strategy<Value = Weather>) -> impl Strategy<Value = Act
         .prop_map(|(events, load, weather)| Action::Run { events, load, weather })
 }
 
+pub fn lossy() -> impl Strategy<Value = Weather> {
+    weather((chance(), 0..100u32).prop_map(|(loss, jitter)| Path { loss, jitter, ..Path::IDLE }))
+}
+
 pub fn lossy_run() -> impl Strategy<Value = Action> {
-    run(weather((chance(), 0..100u32).prop_map(|(loss, jitter)| Path { loss, jitter, ..Path::IDLE })))
+    run(lossy())
+}
+
+pub fn verbs(among: &'static [Verb]) -> impl Strategy<Value = Verbs> {
+    (chance(), chance(), chance()).prop_map(move |(change, fenced, unsignalled)| Verbs {
+        among,
+        change,
+        fenced,
+        unsignalled,
+    })
+}
+
+/// Mostly of short messages, so that many requests meet.
+pub fn verbs_run(
+    verbs: impl Strategy<Value = Verbs>,
+    weather: impl Strategy<Value = Weather>,
+) -> impl Strategy<Value = Action> {
+    let (events, packets) = (prop_oneof![3 => 0..60u32, 1 => 0..500u32], prop_oneof![1..3u32, 1..50u32]);
+    (events, load(), packets, verbs, weather).prop_map(|(events, load, packets, verbs, weather)| {
+        Action::Run { events, load: Load { packets, verbs, ..load }, weather }
+    })
+}
+
+pub fn query() -> impl Strategy<Value = Action> {
+    (place(), weighted(0.1)).prop_map(|(place, misdirected)| Action::Query(place, misdirected))
 }
 
 pub fn post() -> impl Strategy<Value = Action> {
@@ -59,8 +89,8 @@ pub fn forgery() -> impl Strategy<Value = Forgery> {
     let stamp =
         (prop_oneof![0..4u8, 0..16u8], option::weighted(0.1, any::<u16>()), magnitude(16), any::<bool>());
     let cumulative = prop_oneof![Just(Place::Cumulative(0)), place()];
-    (place(), cumulative, lost, magnitude(24), stamp, weighted(0.05), feedback()).prop_map(
-        |(psn, cumulative, lost, age, (slot, port, held, resend), misdirected, rest)| Forgery {
+    (place(), cumulative, lost, magnitude(24), stamp, [weighted(0.05), weighted(0.5)], feedback()).prop_map(
+        |(psn, cumulative, lost, age, (slot, port, held, resend), [misdirected, landed], rest)| Forgery {
             psn,
             cumulative,
             lost,
@@ -70,6 +100,7 @@ pub fn forgery() -> impl Strategy<Value = Forgery> {
             held: held as u16,
             resend,
             misdirected,
+            landed,
             rest,
         },
     )

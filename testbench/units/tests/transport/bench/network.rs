@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use plait_transport::{Answer, Arrival, Receiver, Settings, Transmit};
-use plait_wire::{Immediate, Psn, Write};
+use plait_wire::{Feedback, Immediate, Psn, Status, Write};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
@@ -44,6 +44,7 @@ impl Weather {
 pub struct Network {
     pub weather: Weather,
     settings: Settings,
+    rc: bool,
     peer: Receiver,
     peer_cumulative: Psn,
     /// By the time of arrival, then by the order of sending.
@@ -59,10 +60,11 @@ struct Flight {
 }
 
 impl Network {
-    pub fn new(settings: Settings, first: Psn) -> Self {
+    pub fn new(settings: Settings, rc: bool, first: Psn) -> Self {
         Self {
             weather: Weather::everywhere(Path::IDLE),
             settings,
+            rc,
             peer: Receiver::new(&settings, first),
             peer_cumulative: first,
             flying: BTreeMap::new(),
@@ -87,9 +89,31 @@ impl Network {
         self.flying.keys().next().map(|&(time, _)| time)
     }
 
-    /// Gives the next packet to the peer. Its feedback comes back at once, or not at all.
+    /// Gives the next packet to the peer. Its feedback comes back at once, or not at all. In RC a mark on it
+    /// stands for a CNP.
     pub fn deliver(&mut self) -> Option<Answer> {
-        let (_, Flight { transmit, payload, path }) = self.flying.pop_first()?;
+        let (_, flight) = self.flying.pop_first()?;
+        let answer = if self.rc { self.take_in_order(&flight) } else { self.take(&flight) };
+        (!self.chance(flight.path.loss)).then_some(answer)
+    }
+
+    /// Every packet after a gap draws a NAK, as it does when the packets are responses.
+    fn take_in_order(
+        &mut self,
+        &Flight { transmit: Transmit { psn, stamp, .. }, path, .. }: &Flight,
+    ) -> Answer {
+        let (is_due, overflow) = (psn == self.peer_cumulative, self.peer_cumulative.is_before(psn));
+        let mut feedback = Feedback { overflow, marked: self.chance(path.marks), ..Feedback::default() };
+        if is_due && self.chance(path.not_ready) {
+            (feedback.status, feedback.lag) = (Status::NotReady, self.random.random_range(0..32));
+        } else if is_due {
+            self.peer_cumulative = psn + 1;
+        }
+        feedback.cumulative = self.peer_cumulative;
+        Answer { psn: if overflow { self.peer_cumulative } else { psn }, stamp, lost: None, feedback }
+    }
+
+    fn take(&mut self, &Flight { transmit, payload, path }: &Flight) -> Answer {
         let Transmit { psn, stamp, link, position } = transmit;
         // The peer has no receive entries, so it is never ready for an immediate.
         let immediate = self.chance(path.not_ready).then(Immediate::default);
@@ -102,12 +126,7 @@ impl Network {
             }
         };
         self.peer_cumulative = verdict.feedback.cumulative;
-        (!self.chance(path.loss)).then_some(Answer {
-            psn,
-            stamp,
-            lost: verdict.lost,
-            feedback: verdict.feedback,
-        })
+        Answer { psn, stamp, lost: verdict.lost, feedback: verdict.feedback }
     }
 
     /// Keeps the peer from waiting for PSNs that made-up feedback has acknowledged.

@@ -15,7 +15,8 @@ use crate::harness::{Fields, Outcome, Unit, check};
 const SPACING: usize = 7;
 const LATENCY: usize = 8;
 
-/// One event's way through the pipeline. A port named `s3_...` is used while the event is in s3.
+/// One event's way through the pipeline. A port named `s3_...` is used while the event is in s3,
+/// and any other as it enters.
 pub struct Passage {
     /// What the model was given, for the report of a failure.
     pub cause: Box<dyn Debug>,
@@ -107,5 +108,6 @@ fn compare(unit: &mut Unit, inside: &VecDeque<Option<(usize, Passage)>>) -> Outc
 
 /// The ports of the stage that an event is in, `age` cycles after it entered.
 fn due<'a>(ports: &'a [(&str, Fields)], age: usize) -> impl Iterator<Item = &'a (&'a str, Fields)> {
-    ports.iter().filter(move |(port, _)| usize::from(port.as_bytes()[1] - b'0') + 1 == age)
+    let age_at = |port: &str| port[1..2].parse().map_or(0, |stage: usize| stage + 1);
+    ports.iter().filter(move |(port, _)| age_at(port) == age)
 }

@@ -1,15 +1,18 @@
 //! Scripts for `plait_receiver`, and what the model makes of them.
 
-use plait_transport::{Arrival, Completed, Receiver, Settings, Verdict};
-use plait_wire::host::{Counter, CounterSet};
-use plait_wire::{Immediate, Psn, Stamp, Write};
+use plait_transport::Delivery;
+use plait_wire::host::{Counter, Rights};
+use plait_wire::{Psn, Ticks, Timestamp, Write};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::connection::{Connection, Half};
+use super::layout::{arrival, carried, message, ruling, sighting};
+use super::listener::{Listener, Verdict};
 use super::pipeline::{Passage, Pipeline};
+use super::shapes::{Message, Shape};
 use super::{BUILDS, Build, Kind};
-use crate::harness::{Fields, fields, layout};
+use crate::harness::{Fields, fields, layout, magnitude};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
@@ -20,184 +23,154 @@ pub enum Action {
     Reset,
     Flush,
     Cap,
+    /// If the QP has stopped, connect it afresh and post this many entries.
+    Revive(u16),
     /// This many packets alike, each `stride` PSNs after the one before.
     Packets {
         first: Shape,
         count: u32,
         stride: i32,
     },
-}
-
-/// A packet, described from where its QP stands.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Shape {
-    /// From the cumulative PSN to its own.
-    pub ahead: i32,
-    /// From its back-link to its own PSN.
-    pub link: Option<i16>,
-    /// From the QP's epoch to its own.
-    pub epoch: u8,
-    pub resend: bool,
-    pub marked: bool,
-    pub forbidden: bool,
-    /// A switch has trimmed it, and only its PSN and epoch count.
-    pub trimmed: bool,
-    /// `None` for a probe.
-    pub data: Option<Data>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Data {
-    pub offset: u32,
-    pub payload: u32,
-    pub length: u32,
-    /// From the oldest receive entry to that of its immediate.
-    pub entry: Option<i16>,
+    Message(Message),
 }
 
 /// Holds both builds of the receiver to the model, on scripts drawn from `action`.
-pub fn agrees<A: Strategy<Value = Action>>(
-    settings: fn(Build) -> BoxedStrategy<Settings>,
-    action: fn(Build) -> A,
+pub fn agrees<C: Strategy<Value = Connection> + 'static, A: Strategy<Value = Action> + 'static>(
+    connection: impl Fn(Build) -> C,
+    action: impl Fn(Build) -> A,
     goals: &[Counter],
 ) {
-    for build in BUILDS {
-        let pipeline = Pipeline { design: format!("receiver_{}", build.bitmap), result: "s7_verdict_o" };
-        let script = (Connection::any(settings(build)), vec(action(build), 0..50));
-        pipeline.check(24, script, goals, |qp, (connection, actions)| {
-            let mut oracle = Oracle::new(qp, connection);
-            oracle.act(Action::Connect);
-            actions.into_iter().chain([Action::Reset]).for_each(|action| oracle.act(action));
-            oracle.passages
-        });
-    }
+    BUILDS
+        .into_iter()
+        .for_each(|build| check(build, connection(build).boxed(), action(build).boxed(), goals));
 }
 
-struct Oracle {
+fn check(
+    build: Build,
+    connection: BoxedStrategy<Connection>,
+    action: BoxedStrategy<Action>,
+    goals: &[Counter],
+) {
+    let pipeline = Pipeline { design: format!("receiver_{}", build.bitmap), result: "s7_verdict_o" };
+    let cnp_gap = prop_oneof![0..4u32, magnitude(20)];
+    let script = (connection, cnp_gap, any::<u32>(), vec(action, 0..50));
+    pipeline.check(24, script, goals, |qp, (connection, cnp_gap, start, actions)| {
+        let (listener, now) = (Listener::new(connection), Timestamp::new(start));
+        let mut story = Story { qp, listener, cnp_gap, now, passages: Vec::new() };
+        story.act(Action::Connect);
+        actions.into_iter().chain([Action::Reset]).for_each(|action| story.act(action));
+        story.passages
+    });
+}
+
+struct Story {
     qp: u16,
-    connection: Connection,
-    receiver: Option<Receiver>,
-    flushed: bool,
-    cumulative: Psn,
-    head: u16,
-    tail: u16,
+    listener: Listener,
+    cnp_gap: Ticks,
+    now: Timestamp,
     passages: Vec<Passage>,
 }
 
-impl Oracle {
-    fn new(qp: u16, connection: Connection) -> Self {
-        let (cumulative, passages) = (connection.first, Vec::new());
-        Self { qp, connection, receiver: None, flushed: false, cumulative, head: 0, tail: 0, passages }
-    }
-
+impl Story {
     fn act(&mut self, action: Action) {
         match action {
             Action::Post(count) => {
-                self.tail = self.tail.wrapping_add(count);
+                self.listener.tail = self.listener.tail.wrapping_add(count);
                 self.order(Kind::Posted);
             }
             Action::Connect => self.order(Kind::Connect),
             Action::Reset => self.order(Kind::Reset),
             Action::Flush => self.order(Kind::Flush),
             Action::Cap => self.order(Kind::Cap),
+            Action::Revive(_) if self.listener.is_running() => {}
+            Action::Revive(count) => {
+                [Action::Reset, Action::Connect, Action::Post(count)]
+                    .into_iter()
+                    .for_each(|step| self.act(step));
+            }
             Action::Packets { first, count, stride } => {
-                let psn = self.cumulative + first.ahead as u32;
+                let psn = first.base(&self.listener) + first.ahead as u32;
                 (0..count).for_each(|index| self.packet(psn + index.wrapping_mul(stride as u32), first));
+            }
+            Action::Message(message) => {
+                let Connection { settings, policy, .. } = self.listener.connection;
+                let packets = message.packets(policy.rc, settings.mtu);
+                let Some(base) = packets.first().map(|first| first.base(&self.listener)) else { return };
+                packets.into_iter().for_each(|shape| self.packet(base + shape.ahead as u32, shape));
             }
         }
     }
 
     fn order(&mut self, kind: Kind) {
-        let Connection { settings, first, .. } = self.connection;
-        match (&mut self.receiver, kind) {
-            (None, Kind::Connect) => {
-                (self.receiver, self.flushed) = (Some(Receiver::new(&settings, first)), false);
-                (self.cumulative, self.head, self.tail) = (first, first.first_entry(), first.first_entry());
-            }
-            (Some(receiver), Kind::Posted) => receiver.post(self.tail),
-            (Some(_), Kind::Flush) => self.flushed = true,
-            (_, Kind::Reset) => self.receiver = None,
-            _ => {}
-        }
-        let completed = self.receiver.as_mut().filter(|_| self.flushed).and_then(Receiver::flush);
-        let arrival = layout::arrival(0, layout::label(first, Stamp::default(), None), false, None, 0);
-        let arguments = || self.connection.fields(Half::Receiver).any("cap", 20);
+        let event = self.event(kind).any("packet", 44 + 302 + 13);
+        let arguments = self.listener.connection.fields(Half::Receiver, None).only_if(kind == Kind::Connect);
+        let verdict = self.listener.order(kind);
         self.passages.push(Passage {
             cause: Box::new(kind),
-            event: self.event(kind).and(arrival.only_if(false)),
-            settings: (kind != Kind::Posted).then(|| arguments().only_if(kind == Kind::Connect)),
-            inputs: vec![("s2_permitted_i", fields().any("permitted", 1))],
-            outputs: vec![("s7_verdict_o", self.verdict(None, None, completed, CounterSet::default()))],
-            counters: CounterSet::default(),
+            event,
+            settings: (kind != Kind::Posted).then_some(arguments),
+            inputs: vec![
+                ("s2_rights_i", fields().any("rights", 5)),
+                ("s2_domain_i", fields().any("domain", 16)),
+            ],
+            outputs: vec![("s7_verdict_o", verdict_fields(&verdict))],
+            counters: verdict.counters(),
         });
     }
 
     fn packet(&mut self, psn: Psn, shape: Shape) {
-        let arrival = self.arrival(psn, shape);
-        let receiver = self.receiver.as_mut().filter(|_| !self.flushed && shape.epoch == 0);
-        let verdict = receiver.map(|receiver| {
-            if shape.trimmed { receiver.receive_trimmed(psn) } else { receiver.receive(&arrival) }
-        });
-        let completed = verdict.and_then(|verdict| verdict.completed);
-        let counter = verdict.map_or(Some(Counter::RxStale), |verdict| verdict.counter);
-        let counters = counter.map(CounterSet::from).unwrap_or_default();
-        self.cumulative = verdict.map_or(self.cumulative, |verdict| verdict.feedback.cumulative);
-        self.head = completed.map_or(self.head, |completed| completed.end);
-
-        let Arrival { link, resend, marked, write, payload, permitted, .. } = arrival;
-        let label = layout::label(psn, Stamp { resend, ..Stamp::default() }, link);
-        let epoch = self.connection.epoch.wrapping_add(shape.epoch);
-        let entry = write.and_then(|write| write.immediate).map(|immediate| immediate.entry);
-        let fields_of_arrival = match shape.trimmed {
-            true => layout::trimmed(epoch, psn, Stamp::default()),
-            false => layout::arrival(epoch, label, marked, write, payload),
+        self.now = Timestamp::new(self.now.get() + shape.after);
+        let (headers, allowed) = (&shape.headers(&self.listener, psn), Rights::all() - shape.forbidden);
+        let delivery = Delivery {
+            headers,
+            payload: shape.payload(),
+            marked: shape.marked || shape.trimmed,
+            trimmed: shape.trimmed,
+            rights: if shape.domain == 0 { allowed } else { Rights::empty() },
+            sighting: shape.sighting(&self.listener, headers),
+            busy: shape.busy,
+            since: self.now,
+            cnp_gap: self.cnp_gap,
         };
+        let verdict = self.listener.packet(&delivery);
+
+        // A response has been given its place in its request's list.
+        let responds = headers.opcode.operation().is_response();
+        let located = message(Write::of(headers)).ignoring("key").ignoring("length");
+        let message = if responds { located } else { carried(headers) };
+        let event =
+            self.event(Kind::Packet).with("since", 24, self.now.get()).with("cnp_gap", 20, self.cnp_gap);
+        let domain = fields().with("domain", 16, self.listener.connection.domain ^ shape.domain);
         self.passages.push(Passage {
-            cause: Box::new(arrival),
-            event: self.event(Kind::Packet).and(fields_of_arrival),
+            cause: Box::new((psn, shape)),
+            event: event
+                .and(arrival(headers, message, [delivery.marked, shape.trimmed], delivery.payload))
+                .and(sighting(delivery.sighting, psn).only_if(responds)),
             settings: None,
-            inputs: vec![("s2_permitted_i", fields().with("permitted", 1, permitted))],
-            outputs: vec![("s7_verdict_o", self.verdict(verdict, entry, completed, counters))],
-            counters,
+            inputs: vec![
+                ("s2_rights_i", layout::rights(allowed)),
+                ("s2_domain_i", domain),
+                ("s2_busy_i", fields().with("busy", 1, shape.busy)),
+            ],
+            outputs: vec![("s7_verdict_o", verdict_fields(&verdict))],
+            counters: verdict.counters(),
         });
     }
 
-    fn arrival(&self, psn: Psn, Shape { link, resend, marked, forbidden, data, .. }: Shape) -> Arrival {
-        let immediate = |entry| Immediate { value: 0, entry: self.head.wrapping_add_signed(entry) };
-        let write = data.map(|Data { offset, length, entry, .. }| Write {
-            offset,
-            length,
-            immediate: entry.map(immediate),
-            ..Write::default()
-        });
-        let (link, payload) = (link.map(|back| psn - back as u32), data.map_or(0, |data| data.payload));
-        Arrival { psn, link, resend, marked, write, payload, permitted: !forbidden }
-    }
-
-    /// `receiver_event_t`, up to its arrival.
+    /// `receiver_event_t`, up to what only a packet has.
     fn event(&self, kind: Kind) -> Fields {
-        let tail = (kind == Kind::Posted).then_some(self.tail);
+        let tail = (kind == Kind::Posted).then_some(self.listener.tail);
         fields().with("kind", 4, kind as u8).with("qp", 13, self.qp).maybe("tail", 16, tail)
     }
+}
 
-    fn verdict(
-        &self,
-        verdict: Option<Verdict>,
-        entry: Option<u16>,
-        completed: Option<Completed>,
-        counters: CounterSet,
-    ) -> Fields {
-        let Connection { ring_base, ring_log_size, cq, .. } = self.connection;
-        let place = verdict.is_some_and(|verdict| verdict.place);
-        let address = |entry| ring_base.wrapping_add(64 * (u64::from(entry) % (1 << ring_log_size)));
-        let feedback = verdict.map(|verdict| verdict.feedback).unwrap_or_default();
-        fields()
-            .with("reply", 1, verdict.is_some())
-            .with("place", 1, place)
-            .maybe("lost", 1, verdict.map(|verdict| verdict.lost.is_some()))
-            .and(layout::feedback(feedback).only_if(verdict.is_some()))
-            .maybe("entry_address", 64, entry.filter(|_| place).map(address))
-            .and(layout::completed(completed, cq))
-            .and(layout::counts(counters))
-    }
+/// `verdict_t`.
+fn verdict_fields(verdict: &Verdict) -> Fields {
+    ruling(&verdict.ruling, verdict.heard.is_some())
+        .with("cancel", 1, verdict.cancels)
+        .and(verdict.mode())
+        .and(verdict.context())
+        .and(verdict.epilogue())
+        .and(verdict.completed())
+        .and(layout::counts(verdict.counters()))
 }

@@ -1,96 +1,64 @@
 //! Scripts for `plait_sender`, turned into events by running the model beside a network.
 
-use plait_transport::{Answer, Event, Offer, Sender, Settings};
+use plait_transport::{Answer, Event, QpSender, Settings, Tuning};
 use plait_wire::host::Counter;
-use plait_wire::{Feedback, Psn, Stamp, Status, Ticks, Timestamp};
+use plait_wire::{Feedback, Psn, Stamp, Status, Timestamp};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::connection::Connection;
-use super::network::{Network, Weather};
+use super::network::Network;
 use super::pipeline::{Passage, Pipeline};
+pub use super::script::{Action, Forgery, Place};
 use super::sender_ports::{Cause, SenderPorts};
+use super::work::{Load, Work};
 use super::{BUILDS, Build};
 
-#[derive(Clone, Copy, Debug)]
-pub enum Action {
-    /// Post this many more requests.
-    Post(u16),
-    /// This many of the turns, timers and feedback that the sender is due, in order of time.
-    Run {
-        events: u32,
-        load: Load,
-        weather: Weather,
-    },
-    /// Let time pass with no event.
-    Sleep(Ticks),
-    /// A timer event, this long after the sender wants it.
-    Wake(i8),
-    Forge(Forgery),
-    /// Of the PSN this far past the cumulative one.
-    Fault(i8, Status),
-    Just(Cause),
-}
+/// 100 Gb/s, and a period of 55 µs.
+const USUAL_TUNING: Tuning = Tuning { line_rate: 12_800, period: 13_750, step: 5 };
 
-#[derive(Clone, Copy, Debug)]
-pub struct Load {
-    /// In each message.
-    pub packets: u32,
-    /// Of a message's last packet, in 4,096ths of the MTU.
-    pub last_payload: u32,
-    /// From one turn to the next, in percent of the packet time.
-    pub pace: u32,
-}
-
-/// Feedback that no receiver gave, described from where the sender stands.
-#[derive(Clone, Copy, Debug)]
-pub struct Forgery {
-    pub psn: Place,
-    pub cumulative: Place,
-    /// From the PSN reported lost to the one answered.
-    pub lost: Option<i16>,
-    pub age: Ticks,
-    /// Without a port, it takes the slot's true one.
-    pub slot: u8,
-    pub port: Option<u16>,
-    pub held: u16,
-    pub resend: bool,
-    pub misdirected: bool,
-    pub rest: Feedback,
-}
-
-/// A PSN, by its distance from one end of those outstanding.
-#[derive(Clone, Copy, Debug)]
-pub enum Place {
-    Cumulative(i32),
-    Next(i32),
-}
-
-/// Holds both builds of the sender to the model, on scripts drawn from `action`.
-pub fn agrees<S: Strategy<Value = Settings>, A: Strategy<Value = Action>>(
+/// Holds both builds of the multipath sender to the model, on scripts drawn from `action`.
+pub fn agrees<S: Strategy<Value = Settings> + 'static, A: Strategy<Value = Action> + 'static>(
     settings: impl Fn(Build) -> S,
     action: impl Fn() -> A,
     goals: &[Counter],
 ) {
-    for build in BUILDS {
-        let pipeline = Pipeline { design: format!("sender_{}", build.bitmap), result: "s7_actions_o" };
-        let posted = prop_oneof![1 => 0..4u16, 4 => 0..4000u16];
-        let script = (Connection::any(settings(build)), 0..Timestamp::PERIOD, posted, vec(action(), 0..24));
-        pipeline.check(16, script, goals, |qp, (connection, start, posted, actions)| {
-            let ports = SenderPorts { qp, slots: build.slots, connection, sender: None };
-            let mut story = Story::new(ports, start.into());
-            let opening = [Action::Just(Cause::Connect), Action::Post(posted)];
-            opening.into_iter().chain(actions).for_each(|action| story.act(action));
-            story.step(Cause::Reset);
-            story.passages
-        });
-    }
+    agrees_on(|build| Connection::any(settings(build)), action, goals);
+}
+
+/// The same, in any mode.
+pub fn agrees_on<C: Strategy<Value = Connection> + 'static, A: Strategy<Value = Action> + 'static>(
+    connection: impl Fn(Build) -> C,
+    action: impl Fn() -> A,
+    goals: &[Counter],
+) {
+    BUILDS.into_iter().for_each(|build| check(build, connection(build).boxed(), action().boxed(), goals));
+}
+
+fn check(
+    build: Build,
+    connection: BoxedStrategy<Connection>,
+    action: BoxedStrategy<Action>,
+    goals: &[Counter],
+) {
+    let pipeline = Pipeline { design: format!("sender_{}", build.bitmap), result: "s7_actions_o" };
+    let posted = prop_oneof![1 => 0..4u16, 4 => 0..4000u16];
+    let script = (connection, 0..Timestamp::PERIOD, posted, vec(action, 0..24));
+    pipeline.check(16, script, goals, |qp, (connection, start, posted, actions)| {
+        let ports = SenderPorts { qp, slots: build.slots, connection, tuning: USUAL_TUNING, sender: None };
+        let mut story = Story::new(ports, start.into());
+        let opening = [Action::Just(Cause::Connect), Action::Post(posted)];
+        opening.into_iter().chain(actions).for_each(|action| story.act(action));
+        story.step(Cause::Reset);
+        story.passages
+    });
 }
 
 /// One QP's script, as it unfolds.
 struct Story {
     ports: SenderPorts,
     network: Network,
+    work: Work,
     now: u64,
     wake: Option<u64>,
     wants_turn: bool,
@@ -103,10 +71,11 @@ struct Story {
 
 impl Story {
     fn new(ports: SenderPorts, now: u64) -> Self {
-        let Connection { settings, first, .. } = ports.connection;
+        let Connection { settings, policy, first, .. } = ports.connection;
         Self {
             ports,
-            network: Network::new(settings, first),
+            network: Network::new(settings, policy.rc, first),
+            work: Work::new(settings.seed),
             now,
             wake: None,
             wants_turn: false,
@@ -121,7 +90,7 @@ impl Story {
     fn act(&mut self, action: Action) {
         match action {
             Action::Post(count) => {
-                let tail = self.ports.sender.as_ref().map_or(0, Sender::tail).wrapping_add(count);
+                let tail = self.ports.sender.as_ref().map_or(0, QpSender::tail).wrapping_add(count);
                 self.step(Cause::Model(Event::Posted(tail)));
             }
             Action::Run { events, load, weather } => {
@@ -137,6 +106,15 @@ impl Story {
             Action::Fault(ahead, status) => {
                 self.step(Cause::Model(Event::Fault(self.cumulative + ahead as u32, status)));
             }
+            Action::Query(place, misdirected) => self.step(self.query(self.psn_at(place), misdirected)),
+            Action::Tune(tuning) => self.ports.tuning = tuning,
+            Action::Revive if self.ports.sender.as_ref().is_some_and(QpSender::is_running) => {}
+            Action::Revive => {
+                let causes =
+                    [Cause::Model(Event::Poll), Cause::Model(Event::Poll), Cause::Reset, Cause::Connect];
+                causes.into_iter().for_each(|cause| self.step(cause));
+                self.act(Action::Post(1000));
+            }
             Action::Just(cause) => self.step(cause),
         }
     }
@@ -149,46 +127,72 @@ impl Story {
         let Some(first) = [arrival, turn, self.wake].into_iter().flatten().min() else { return };
         self.now = self.now.max(first);
         if arrival == Some(first) {
-            let Some(answer) = self.network.deliver() else { return };
-            self.step(Cause::Model(Event::Answer(answer)));
+            self.network.deliver().into_iter().for_each(|answer| self.hear(answer));
         } else if turn == Some(first) {
             (self.wants_turn, self.last_turn) = (false, self.now);
-            self.step(Cause::Model(Event::Turn(self.offer(load))));
+            let offer = self.ports.sender.as_ref().map(|sender| self.work.offer(sender, load));
+            self.step(Cause::Model(Event::Turn(offer)));
         } else {
             self.step(Cause::Model(Event::Timer));
         }
     }
 
-    fn offer(&self, load: Load) -> Option<Offer> {
-        let sender = self.ports.sender.as_ref()?;
-        let (last, mtu) = (sender.cursor().packet + 1 >= load.packets, sender.settings().mtu.bytes());
-        Some(Offer { payload: if last { mtu * load.last_payload / 4096 } else { mtu }, last })
+    /// The answer to a READ or an atomic is a response, which is located before it lands.
+    fn hear(&mut self, mut answer: Answer) {
+        if self.ports.connection.policy.rc && std::mem::take(&mut answer.feedback.marked) {
+            self.step(Cause::Cnp);
+        }
+        if self.is_pulling() && answer.feedback.status == Status::Ok {
+            self.step(self.query(answer.psn, false));
+            self.step(Cause::Landed(answer));
+        } else {
+            self.step(Cause::Model(Event::Answer(answer)));
+        }
+    }
+
+    fn is_pulling(&self) -> bool {
+        self.ports.sender.as_ref().is_some_and(QpSender::is_pulling)
+    }
+
+    fn query(&self, psn: Psn, misdirected: bool) -> Cause {
+        let outstanding = psn.ahead_of(self.cumulative) < self.next.ahead_of(self.cumulative);
+        Cause::Locate { psn, outstanding, misdirected }
+    }
+
+    fn psn_at(&self, place: Place) -> Psn {
+        match place {
+            Place::Cumulative(ahead) => self.cumulative + ahead as u32,
+            Place::Next(ahead) => self.next + ahead as u32,
+        }
     }
 
     fn forge(&self, forgery: Forgery) -> Cause {
         let Forgery { slot, held, resend, .. } = forgery;
-        let locate = |place| match place {
-            Place::Cumulative(ahead) => self.cumulative + ahead as u32,
-            Place::Next(ahead) => self.next + ahead as u32,
-        };
-        let (psn, port) = (locate(forgery.psn), forgery.port.unwrap_or(self.slot_ports[usize::from(slot)]));
+        let (psn, port) =
+            (self.psn_at(forgery.psn), forgery.port.unwrap_or(self.slot_ports[usize::from(slot)]));
         let sent = Timestamp::new((self.now as u32).wrapping_sub(forgery.age));
+        // An RC receiver reports no PSNs past the cumulative one.
+        let received = if self.ports.connection.policy.rc { 0 } else { forgery.rest.received };
         let answer = Answer {
             psn,
             stamp: Stamp { slot, port, sent, held, resend },
             lost: forgery.lost.map(|back| psn - back as u32),
-            feedback: Feedback { cumulative: locate(forgery.cumulative), ..forgery.rest },
+            feedback: Feedback { cumulative: self.psn_at(forgery.cumulative), received, ..forgery.rest },
         };
-        if forgery.misdirected { Cause::Misdirected(answer) } else { Cause::Model(Event::Answer(answer)) }
+        match forgery {
+            Forgery { misdirected: true, .. } => Cause::Misdirected(answer),
+            Forgery { landed: true, .. } if self.is_pulling() => Cause::Landed(answer),
+            _ => Cause::Model(Event::Answer(answer)),
+        }
     }
 
     fn step(&mut self, cause: Cause) {
-        let (actions, passage) = self.ports.step(Timestamp::new(self.now as u32), cause);
+        let (actions, passage) = self.ports.step(Timestamp::new(self.now as u32), cause, &self.work.request);
         self.passages.push(passage);
         self.wake = actions.wake.map(|ticks| self.now + u64::from(ticks));
         self.wants_turn |= actions.turn.is_some();
 
-        let Connection { settings, first, .. } = self.ports.connection;
+        let Connection { settings, policy, first, .. } = self.ports.connection;
         match (cause, actions.transmit) {
             (Cause::Model(Event::Turn(offer)), Some(transmit)) => {
                 let fresh = offer.filter(|_| actions.counters.contains(Counter::TxData));
@@ -200,7 +204,11 @@ impl Story {
                     fresh.map_or(settings.mtu.bytes(), |offer| offer.payload),
                 );
             }
-            (Cause::Model(Event::Answer(Answer { feedback, .. })), _) => {
+            (Cause::Model(Event::Answer(_)), _) if self.is_pulling() => {}
+            (
+                Cause::Model(Event::Answer(Answer { feedback, .. })) | Cause::Landed(Answer { feedback, .. }),
+                _,
+            ) => {
                 let accepted = !actions.counters.contains(Counter::StaleFeedback);
                 if accepted && !feedback.cumulative.is_before(self.cumulative) {
                     self.cumulative = feedback.cumulative;
@@ -208,7 +216,8 @@ impl Story {
                 }
             }
             (Cause::Reset, _) => {
-                (self.cumulative, self.next, self.network) = (first, first, Network::new(settings, first));
+                (self.cumulative, self.next) = (first, first);
+                self.network = Network::new(settings, policy.rc, first);
             }
             _ => {}
         }
