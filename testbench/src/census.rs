@@ -7,12 +7,12 @@ use plait_transport::MAX_SPAN;
 use plait_wire::{Headers, Operation, Psn, QpId};
 
 /// Data is what carries a message: the packets of a WRITE or a SEND, the responses to a READ, and the
-/// request of an atomic. Acknowledgements and CNPs have the feedback's queues. The rest shares the data's.
+/// request of an atomic. Feedback and CNPs have queues of their own. The rest shares the data's.
 pub(crate) fn kind(headers: &Headers) -> Kind {
     use Operation::*;
     match headers.opcode.operation() {
         Write | Send | ReadResponse | CompareSwap | FetchAdd => Kind::Data,
-        Feedback | Acknowledge | Cnp => Kind::Feedback,
+        Feedback | Cnp => Kind::Feedback,
         _ => Kind::Probe,
     }
 }
