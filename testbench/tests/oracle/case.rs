@@ -1,11 +1,12 @@
 //! A test case as plain data. Any part of one can be dropped or made smaller, and it is still a case.
 
 use plait_driver::{Mtu, Settings};
-use plait_fabric::{Faults, Rate, Time, Topology};
+use plait_fabric::{Faults, Link, Queues, Rate, Time, Topology};
 use plait_testbench::{Setup, Transfer};
 
 use crate::harness::SHORT_TIMEOUT;
 use crate::judge::{Hazards, Mode, Verb};
+use crate::layout::PAGE;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -24,17 +25,31 @@ impl Case {
         let (mtu, paths) = (Mtu::new(connection.mtu).unwrap(), Topology::parallel_paths(&self.setup.paths));
         let round_trip = paths.round_trip(0, 1, connection.mtu as usize, 100).unwrap() + Time::from_ns(400);
         let usual = Settings::for_path(mtu, Rate::LINE.0, round_trip.ticks(), Time::from_ns(2200).ticks());
+        // A timeout shorter than the queues would fill them with resends until a QP gave up.
+        let queueing = self.longest_queue().ticks();
         // A timeout replaces every port, so it must leave time to find those that work.
         let must_find_paths = connection.mode == Mode::Multipath && self.hazards().dead_path;
         Settings {
             bitmap: connection.bitmap,
             span: connection.span,
-            timeout: SHORT_TIMEOUT * if must_find_paths { 6 } else { 2 },
+            timeout: queueing.max(SHORT_TIMEOUT * if must_find_paths { 6 } else { 2 }),
             rnr_delay: 600,
             rnr_limit: if self.impatient { 2 } else { usual.rnr_limit },
             seed: ((self.setup.seed >> (end % 48)) % (1 << 14)) as u16,
             ..usual
         }
+    }
+
+    /// About how long the queues would be if every message were sent at once, half of them each way.
+    fn longest_queue(&self) -> Time {
+        let bytes = self.steps.iter().map(|step| {
+            let Step::Post(end, drafts) = step else { return 0 };
+            let mtu = self.connections[end / 2 % self.connections.len()].mtu as usize;
+            drafts.iter().map(|draft| draft.copies * draft.size.bytes(mtu)).sum()
+        });
+        let per_path = bytes.sum::<usize>() / 2 / self.setup.paths.len();
+        let time = |path: &Link| path.rate.time_for(per_path.min(Queues::default().capacity));
+        self.setup.paths.iter().map(time).max().unwrap()
     }
 
     pub fn hazards(&self) -> Hazards {
@@ -112,6 +127,16 @@ pub enum Size {
     /// So many MTUs, and a few bytes more or less.
     Packets(usize, isize),
     Pages(usize, isize),
+}
+
+impl Size {
+    pub fn bytes(self, mtu: usize) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Packets(count, more) => (count * mtu).saturating_add_signed(more),
+            Self::Pages(count, more) => (count * PAGE).saturating_add_signed(more),
+        }
+    }
 }
 
 /// A segment of a list.

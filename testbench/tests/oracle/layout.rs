@@ -7,7 +7,7 @@
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
-use crate::case::{Aim, Connection, Draft, Piece, Share, Size, Spoil};
+use crate::case::{Aim, Connection, Draft, Piece, Share, Spoil};
 use crate::judge::{Buffer, End, Request, Verb};
 
 pub const PAGE: usize = 4096;
@@ -51,7 +51,7 @@ impl Layout {
         let (verb, mtu) = (draft.verb, connection.mtu as usize);
         let [here, there] = self.plots.get_disjoint_mut([end.host(), end.peer().host()]).unwrap();
         let room = if verb == Verb::Send && draft.receive.is_empty() { 0 } else { LONGEST };
-        let len = if draft.local.is_empty() { 0 } else { bytes(draft.size, mtu).min(room) };
+        let len = if draft.local.is_empty() { 0 } else { draft.size.bytes(mtu).min(room) };
         let local = match verb.is_atomic() {
             true => vec![here.result(end, self.rng.random())],
             false => here.list(end, &draft.local, len, mtu, verb == Verb::Read),
@@ -109,7 +109,7 @@ impl Plot {
             let len = match piece.share {
                 _ if index + 1 == pieces.len() => left,
                 Share::Percent(percent) => left * percent / 100,
-                Share::AtMost(size) => left.min(bytes(size, mtu)),
+                Share::AtMost(size) => left.min(size.bytes(mtu)),
             };
             left -= len;
             self.buffer(end, piece.aim, len, is_written)
@@ -178,12 +178,4 @@ impl Plot {
 
 fn word_offset(word: usize) -> usize {
     MARGIN + 8 * (word / 2)
-}
-
-fn bytes(size: Size, mtu: usize) -> usize {
-    match size {
-        Size::Bytes(bytes) => bytes,
-        Size::Packets(count, more) => (count * mtu).saturating_add_signed(more),
-        Size::Pages(count, more) => (count * PAGE).saturating_add_signed(more),
-    }
 }

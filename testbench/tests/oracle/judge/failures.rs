@@ -64,18 +64,21 @@ impl Defects {
 
 pub fn check(history: &History, queues: &Queues) -> Result<(), String> {
     history.ends().try_for_each(|end| check_successes(queues, end))?;
-    // A failed DMA excuses one connection. Each is tried without that excuse first.
-    let mut unexplained = Vec::new();
+    // A failed DMA excuses one connection. Each is tried with as few such excuses as will do.
+    let mut needs = Vec::new();
     for end in history.ends().step_by(2) {
-        let trial = |failed_dma| Trial { history, queues, failed_dma }.of_connection(end);
-        if let Err(complaint) = trial(None) {
-            unexplained.push(([0, 1].map(|host| trial(Some(host)).is_ok()), complaint));
+        let trial = |failed_dmas| Trial { history, queues, failed_dmas }.of_connection(end);
+        let Err(complaint) = trial(&[]) else { continue };
+        trial(&[0, 1])?;
+        match [&[0], &[1]].map(|host| trial(host).is_ok()) {
+            [false, false] => needs.extend([([true, false], complaint.clone()), ([false, true], complaint)]),
+            will_do => needs.push((will_do, complaint)),
         }
     }
-    unexplained.sort_by_key(|(by_host, _)| by_host == &[true; 2]);
+    needs.sort_by_key(|(will_do, _)| will_do == &[true; 2]);
     let mut excuses = history.hazards.failed_dmas.clone();
-    for (by_host, complaint) in unexplained {
-        excuses.swap_remove(excuses.iter().position(|&host| by_host[host]).ok_or(complaint)?);
+    for (will_do, complaint) in needs {
+        excuses.swap_remove(excuses.iter().position(|&host| will_do[host]).ok_or(complaint)?);
     }
     Ok(())
 }
@@ -98,8 +101,8 @@ fn check_successes(queues: &Queues, end: End) -> Result<(), String> {
 struct Trial<'a> {
     history: &'a History,
     queues: &'a Queues<'a>,
-    /// The host on which a DMA of this connection is supposed to have failed.
-    failed_dma: Option<usize>,
+    /// The hosts on which a DMA of this connection is supposed to have failed.
+    failed_dmas: &'a [usize],
 }
 
 impl Trial<'_> {
@@ -113,8 +116,8 @@ impl Trial<'_> {
         let hazards = &self.history.hazards;
         let has_cause = match request.status {
             status if Defects::of(request.work, receive).give_request(status) => true,
-            Status::LocalDma => self.failed_dma == Some(end.host()),
-            Status::RemoteDma => self.failed_dma == Some(end.peer().host()),
+            Status::LocalDma => self.failed_dmas.contains(&end.host()),
+            Status::RemoteDma => self.failed_dmas.contains(&end.peer().host()),
             Status::NotReadyExceeded => {
                 let is_late = receive.is_none_or(|receive| receive.posted > request.posted);
                 hazards.impatient && request.work.takes_receive() && is_late
@@ -146,7 +149,7 @@ impl Trial<'_> {
         let is_early = receive.ended < self.queues.teardown;
         let has_cause = match receive.status {
             Status::Flushed => !is_early || has_requests_failed || self.is_struck(end),
-            Status::LocalDma | Status::RemoteDma => self.failed_dma == Some(end.host()),
+            Status::LocalDma | Status::RemoteDma => self.failed_dmas.contains(&end.host()),
             status => defects.give_receive(status),
         };
         require!(has_cause, "event {}: {:?} has no cause", receive.ended, receive.status);
@@ -161,7 +164,7 @@ impl Trial<'_> {
         let strikes =
             |defects: Defects| defects.spoils_receive() || defects.is_refused() && self.mode(end) == Mode::Rc;
         let mut messages = self.queues.messages(end.peer());
-        self.failed_dma == Some(end.host())
+        self.failed_dmas.contains(&end.host())
             || messages.any(|(request, receive)| strikes(Defects::of(request.work, receive)))
     }
 
