@@ -1,11 +1,11 @@
 # Each target first installs the tools that it needs and lacks, and says so. After `make setup`,
 # plain `cargo test` and `cargo run --release` work.
 
-.PHONY: help setup demo test lint depth bench full
+.PHONY: help setup demo test lint depth guest interop interop-short bench full
 .NOTPARALLEL:
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 13
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 20
 
 setup: ## Install Verilator, Yosys, scapy and tshark, where they are missing
 	@scripts/setup.sh verilator yosys scapy tshark
@@ -25,10 +25,24 @@ depth: ## Synthesise the engine and hold it to constraints/budget.toml
 	@scripts/setup.sh verilator yosys
 	cargo run -- synth --budget constraints/budget.toml
 
+guest:
+	@scripts/setup.sh verilator scapy tshark
+	@scripts/guest.sh
+
+# With this set, the tests fail without a guest, where they would otherwise skip.
+interop interop-short full: export PLAIT_GUEST ?= .tools/guest
+
+interop: guest ## Test RoCEv2 against Linux Soft-RoCE in a QEMU guest
+	cargo test -p plait-interop -- --ignored
+
+# With --workspace it reuses what `make test` has built.
+interop-short: guest ## The same in short, as CI does
+	cargo test --workspace --test interop -- --ignored --skip long::
+
 bench: ## Measure the speed of the model, the RTL, lock step and the datacentre simulator
 	@scripts/setup.sh verilator
 	cargo bench -p plait-testbench --bench speed
 	cargo bench -p plait --bench datacentre
 
-full: setup lint depth bench ## Run every check, the slow tests too
+full: setup guest lint depth bench ## Run every check, the slow tests too
 	cargo test --workspace -- --include-ignored

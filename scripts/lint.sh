@@ -15,7 +15,7 @@ if ! verilator=$(find_verilator) || ! shellcheck=$(find_shellcheck) || ! selene=
 fi
 
 run cargo fmt --all --check
-run "$shellcheck" --external-sources scripts/*.sh .ci/run
+run "$shellcheck" --external-sources scripts/*.sh testbench/interop/guest/*.sh .ci/run
 (cd tools/wireshark && run "$selene" --no-summary ./*.lua ../../scripts/*.lua)
 
 mapfile -t python < <(sources '*.py')

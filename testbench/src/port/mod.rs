@@ -77,7 +77,7 @@ impl Port {
     }
 
     /// Runs for a microsecond; then, if the link is quiet, sleeps for a millisecond or until a frame comes.
-    /// Call it in a loop. A timeout of 200 µs thus gives a silent peer about 0.2 s, on however fast a machine.
+    /// Call it in a loop. A timeout of 200 µs thus gives a silent peer about 0.2 s, even on a fast machine.
     pub fn serve(&self) -> Result<(), Failure> {
         self.run_for(SLICE)?;
         let bridge = self.0.borrow();
