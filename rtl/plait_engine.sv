@@ -289,7 +289,7 @@ module plait_engine
 
   plait_atomic_gate u_atomic_gate (
     .clk_i, .rst_i, .arrival_i(arrival_valid), .taken_i(taken),
-    .claimed_i(arrival_valid ? arrival.rows : '0), .freed_i(ingress_rows.free),
+    .claimed_i(arrival.rows), .freed_i(ingress_rows.free),
     .entered_i(taken_atomic), .left_i(atomic_left), .read_i(atomic_read),
     .hold_o(hold_atomic), .refuse_o(refuse_atomic)
   );

@@ -4,7 +4,8 @@
 module plait_tally
   import plait_transport_pkg::*;
 #(
-  parameter int WIDTH = 256
+  parameter int WIDTH = 256,
+  parameter int GROUP = 32
 ) (
   input  logic             clk_i,
   input  logic             valid_i,
@@ -12,13 +13,14 @@ module plait_tally
   output count_t           count_o
 );
 
-  localparam int GROUP = 32;
+  typedef logic [$clog2(GROUP):0] group_t;
 
-  logic [WIDTH/GROUP-1:0][5:0] groups_q;
+  group_t [WIDTH/GROUP-1:0] groups_q;
 
   always_ff @(posedge clk_i) begin
     if (valid_i) begin
-      for (int at = 0; at < WIDTH / GROUP; at++) groups_q[at] <= 6'($countones(bits_i[GROUP*at+:GROUP]));
+      for (int at = 0; at < WIDTH / GROUP; at++) groups_q[at] <=
+          group_t'($countones(bits_i[GROUP*at+:GROUP]));
     end
   end
 

@@ -75,7 +75,9 @@ module plait_fetcher
         || (is_atomic(operation) ? entry.length != 32'd8 : entry.length > MAX_MESSAGE)) begin
       request.status    = unreadable ? STATUS_LOCAL_DMA : STATUS_LOCAL_REQUEST;
       request.operation = OP_WRITE;
-      {request.has_immediate, request.fenced, request.unsignalled, request.length} = '0;
+      {request.has_immediate, request.unsignalled, request.length} = '0;
+      // It must fail at its first try. A resend would read the entry again, and might find another request.
+      request.fenced = 1'b1;
     end
     return request;
   endfunction

@@ -54,7 +54,7 @@ module plait_acknowledger
   state_t  s1_state, s2_state_q, s2_state_d;
   hole_t   s1_hole;
   ticks_t  s2_waited_q;
-  logic    s1_valid_q, s2_valid_q, s2_stays, unused;
+  logic    s1_valid_q, s2_valid_q, s1_notes, s2_behind_q, s2_stays, unused;
 
   assign pop_o = valid_i && !s1_valid_q && !s2_valid_q && room_i;
 
@@ -66,17 +66,20 @@ module plait_acknowledger
   // ---- s1: note a failure
 
   assign s1_hole = is_response(s1_q.operation) ? s1_state.response : s1_state.request;
+  assign s1_notes = s1_q.mishap != MISHAP_NONE && (is_response(s1_q.operation) || !s1_state.passed)
+      && (s1_hole.mishap == MISHAP_NONE || is_backward(s1_q.label.psn - s1_hole.psn));
 
   always_ff @(posedge clk_i) begin
     {s2_valid_q, s1_valid_q} <= rst_i ? '0 : {s1_valid_q || s2_stays, pop_o};
     if (s2_valid_q) s2_state_q <= s2_state_d;
     if (s1_valid_q) begin
       {s2_q, s2_state_q, s2_waited_q} <= {s1_q, s1_state, now_i - s1_q.since};
-      if (s1_q.mishap != MISHAP_NONE
-          && (s1_hole.mishap == MISHAP_NONE || is_backward(s1_q.label.psn - s1_hole.psn))) begin
+      s2_behind_q <= s1_notes ? is_backward(s1_q.label.psn - s1_q.ruling.feedback.cumulative)
+          : is_backward(s1_hole.psn - s1_q.ruling.feedback.cumulative);
+      if (s1_notes) begin
         if (is_response(s1_q.operation)) begin
           s2_state_q.response <= '{s1_q.mishap, s1_q.label.psn};
-        end else if (!s1_state.passed) begin
+        end else begin
           s2_state_q.request                   <= '{s1_q.mishap, s1_q.label.psn};
           {s2_state_q.in_send, s2_state_q.entry} <= {s1_q.operation == OP_SEND, s1_q.entry};
           s2_state_q.untold                    <= s1_q.operation == OP_SEND ? 2'd2 : 2'd0;
@@ -111,7 +114,7 @@ module plait_acknowledger
   assign s2_responds = is_response(s2_q.operation);
   assign s2_hole     = s2_responds ? s2_state_q.response : s2_state_q.request;
   assign s2_holed    = s2_hole.mishap != MISHAP_NONE;
-  assign s2_beyond   = s2_holed && is_backward(s2_hole.psn - s2_q.ruling.feedback.cumulative);
+  assign s2_beyond   = s2_holed && s2_behind_q;
   assign s2_passes   = s2_q.closing && s2_holed && !s2_responds && !s2_state_q.passed
       && (s2_q.rc || (s2_q.ruling.reply == REPLY_FEEDBACK && s2_beyond));
   assign s2_stays    = s2_valid_q && s2_passes && s2_state_q.untold != '0;

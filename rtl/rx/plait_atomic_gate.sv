@@ -33,15 +33,16 @@ module plait_atomic_gate
   localparam logic [11:0] REST = 2048;
 
   logic [7:0]  packets_q, inside_q;
-  logic [10:0] rows_q;
+  logic [10:0] rows_q, rows_left;
   logic [11:0] rest_q;
   logic        refuse;
 
-  assign refuse = (packets_q > MANY_PACKETS || rows_q > MANY_ROWS) && rest_q != '0;
+  assign rows_left = rows_q - 11'(freed_i);
+  assign refuse    = (packets_q > MANY_PACKETS || rows_q > MANY_ROWS) && rest_q != '0;
 
   always_ff @(posedge clk_i) begin
     packets_q <= packets_q + 8'(arrival_i) - 8'(taken_i);
-    rows_q    <= rows_q + 11'(claimed_i) - 11'(freed_i);
+    rows_q    <= arrival_i ? rows_left + 11'(claimed_i) : rows_left;
     inside_q  <= inside_q + 8'(entered_i) - 8'(left_i);
     rest_q    <= left_i && read_i ? REST : rest_q - 12'(rest_q != '0);
     refuse_o  <= refuse;

@@ -68,6 +68,8 @@ module plait_parser
   // What the first beat says.
   typedef struct packed {
     logic        has_tag;
+    logic        other_mac;
+    logic        other_ip;
     logic        foreign;
     form_t       form;
     fill_t       start;  // Of the payload, from the next cycle on
@@ -114,8 +116,9 @@ module plait_parser
     logic        unused_glance = ^{header, tag, vlan_q};
     return '{
       has_tag: vlan_q.valid,
-      foreign: {header.destination_mac, header.destination_ip} != local_i
-          || (vlan_q.valid && {tag[31:16], tag[11:0]} != {ETHERTYPE_VLAN, vlan_q.tag[11:0]})
+      other_mac: header.destination_mac != local_i.mac,
+      other_ip: header.destination_ip != local_i.ip,
+      foreign: (vlan_q.valid && {tag[31:16], tag[11:0]} != {ETHERTYPE_VLAN, vlan_q.tag[11:0]})
           || header.ethertype != ETHERTYPE_IPV4 || header.ip_version != IPV4_NO_OPTIONS
           || header.fragment[13:0] != '0 || header.protocol != PROTOCOL_UDP
           || header.destination_port != ROCE_PORT,
@@ -148,7 +151,8 @@ module plait_parser
   );
 
   always_comb begin
-    measured              = entered;
+    measured = entered;
+    measured.glance.foreign |= entered.glance.other_mac || entered.glance.other_ip;
     measured.glance.start =
         header_bytes(entered.glance.form) + (entered.glance.has_tag ? fill_t'(TAG_BYTES) : '0);
   end

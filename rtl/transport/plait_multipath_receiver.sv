@@ -38,6 +38,8 @@ module plait_multipath_receiver
 
   typedef struct packed {
     operation_e operation;
+    logic       probe;
+    logic       atomic;
     logic       trimmed;
     logic       resend;
     logic       linked;
@@ -57,11 +59,11 @@ module plait_multipath_receiver
   logic         s3_due, s3_probe, s3_pull, s3_data, s3_fresh, s3_early, s3_again, s3_place, s4_lags_q, unused;
 
   assign unused   = ^s0_arrival_i;
-  assign s3_probe = facts_q[3].operation inside {OP_PROBE, OP_PULL_PROBE, OP_PROBE_RESPONSE};
-  assign s3_pull  = facts_q[3].operation == OP_READ || is_atomic(facts_q[3].operation);
+  assign s3_probe = facts_q[3].probe;
+  assign s3_pull  = facts_q[3].operation == OP_READ || facts_q[3].atomic;
   assign s3_data  = s3_heard_i && !s3_probe;
   assign s3_fresh = s3_data && s3_standing == STANDING_MISSING;
-  assign s3_early = s3_fresh && is_atomic(facts_q[3].operation) && !s3_due;
+  assign s3_early = s3_fresh && facts_q[3].atomic && !s3_due;
   assign s3_again = s3_data && s3_standing == STANDING_PLACED && s3_pull;
   assign s3_place = s3_fresh && !s3_early && s3_status_i == STATUS_OK;
 
@@ -107,6 +109,8 @@ module plait_multipath_receiver
     if (pipe_i.valid[0]) begin
       facts_q[1] <= '{
         operation: s0_arrival_i.form.operation,
+        probe: s0_arrival_i.form.operation inside {OP_PROBE, OP_PULL_PROBE, OP_PROBE_RESPONSE},
+        atomic: is_atomic(s0_arrival_i.form.operation),
         trimmed: s0_arrival_i.trimmed,
         resend: s0_arrival_i.label.stamp.resend,
         linked: s0_arrival_i.label.link.valid,

@@ -144,7 +144,7 @@ module plait_rc_receiver
     ruling_t ruling = '0;
     ruling.accept              = s3_due_q && s3_status_i == STATUS_OK;
     ruling.reply               = s3_past_q ? REPLY_NONE : REPLY_LANDED;
-    ruling.feedback.cumulative = s3_q.awaited + psn_t'(ruling.accept);
+    ruling.feedback.cumulative = ruling.accept ? s3_q.awaited + 1'b1 : s3_q.awaited;
     ruling.feedback.status     = s3_due_q ? s3_status_i : STATUS_OK;
     ruling.feedback.duplicate  = s3_past_q;
     ruling.feedback.overflow   = !s3_due_q && !s3_past_q;

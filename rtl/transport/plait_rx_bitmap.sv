@@ -71,7 +71,7 @@ module plait_rx_bitmap
   logic [6:1] response_q;
   logic       s3_inside_q, s4_inside_q;
   count_t     s5_run;
-  bits_t      s5_passed;
+  bits_t      s5_passed_q;
 
   always_comb begin
     requests          = pipe_i;
@@ -96,8 +96,21 @@ module plait_rx_bitmap
     return s2_q.placed[place_t'(at)] ? STANDING_PLACED : STANDING_MISSING;
   endfunction
 
+  // The set bits below the first clear one. There is no carry chain, so the depth is logarithmic.
+  function automatic bits_t before_hole(bits_t placed);
+    logic [BITMAP/16-1:0] reached = '1;
+    bits_t                run;
+    for (int group = 1; group < BITMAP / 16; group++) reached[group] = &placed[16*(group-1)+:16];
+    for (int step = 1; step < BITMAP / 16; step *= 2) reached &= ~(~reached << step);
+    for (int group = 0; group < BITMAP / 16; group++) begin
+      logic [15:0] bits = placed[16*group+:16];
+      for (int step = 1; step < 16; step *= 2) bits &= ~(~bits << step);
+      run[16*group+:16] = reached[group] ? bits : '0;
+    end
+    return run;
+  endfunction
+
   assign s1_cumulative   = s1_restart_i ? s1_base_i : s1_bitmap.cumulative;
-  assign s5_passed       = s5_q.completing & ~(~bits_t'(0) << s5_run);
   assign s6_cumulative_o = s6_q.cumulative;
 
   always_ff @(posedge clk_i) begin
@@ -128,11 +141,12 @@ module plait_rx_bitmap
 
     if (pipe_i.valid[4]) begin
       s5_q            <= s4_q;
+      s5_passed_q     <= s4_q.completing & before_hole(s4_q.placed);
       s5_neighbours_o <= s4_inside_q ? 64'({s4_q.placed, 63'b0} >> s4_at_q) : '0;
     end
 
     if (pipe_i.valid[5]) begin
-      s6_any_entries_o <= s5_passed != '0;
+      s6_any_entries_o <= s5_passed_q != '0;
       s6_q <= '{
         size: s5_q.size,
         cumulative: s5_q.cumulative + psn_t'(s5_run),
@@ -147,8 +161,9 @@ module plait_rx_bitmap
     .clk_i, .valid_i(pipe_i.valid[4]), .bits_i(~s4_q.placed), .index_o(s5_run)
   );
 
-  plait_tally #(.WIDTH(BITMAP)) u_entries (
-    .clk_i, .valid_i(pipe_i.valid[5]), .bits_i(s5_passed), .count_o(s6_entries_o)
+  // Large groups leave s6 time to add the count to the ring's head.
+  plait_tally #(.WIDTH(BITMAP), .GROUP(64)) u_entries (
+    .clk_i, .valid_i(pipe_i.valid[5]), .bits_i(s5_passed_q), .count_o(s6_entries_o)
   );
 
 endmodule

@@ -93,6 +93,19 @@ fn unknown_opcode_or_overlong_message_fails_in_its_turn() {
 }
 
 #[test]
+fn unreadable_entry_behind_others_fails_and_is_not_sent_in_part() {
+    story(|system, end| {
+        system.post(end, &[Message::write(LENGTH)])?;
+        system.run_for(400)?;
+        system.rig().fail_dma(0, Transfer::RingRead, 0);
+        system.post_spoilt(end, Message::write(LENGTH), |_| {})?;
+        system.run_until_idle()?;
+        assert_eq!(system.sends(end), [Good, LocalDma]);
+        Ok(())
+    });
+}
+
+#[test]
 fn failed_dma_fails_its_request_and_a_reset_mends_the_qp() {
     let cases = [
         (0, Transfer::RingRead, LocalDma),

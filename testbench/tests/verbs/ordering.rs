@@ -130,7 +130,8 @@ fn no_more_reads_or_atomics_are_outstanding_than_the_limit() {
             let jobs = Vec::from_iter((0..outstanding + 2).map(|_| bench.job(ends, action, 100)));
             bench.intercept(|_| false);
             bench.start(&jobs);
-            bench.run_for(4000);
+            // Atomics are asked for about 410 cycles apart.
+            bench.run_for(9000);
             let mut requests = bench.frames();
             requests.retain(|frame| frame.is(Operation::Read) || frame.is(Operation::FetchAdd));
             // RC counts a READ's pieces by a bound, which leaves up to one place in 16 unused.

@@ -80,10 +80,12 @@ fn check(bytes: &[u8; WorkEntry::SIZE], unreadable: bool) -> Request {
     let entry = WorkEntry::from_bytes(bytes);
     let suits =
         |action: Action| if action.is_atomic() { entry.length == 8 } else { entry.length <= MAX_MESSAGE };
+    // It must fail at its first try. A resend would read the entry again, and might find another request.
+    let bad = |status| Request { status, entry: WorkEntry { fenced: true, ..WorkEntry::default() } };
     if unreadable {
-        Request { status: Status::LocalDma, ..Request::default() }
+        bad(Status::LocalDma)
     } else if !entry.action.is_some_and(suits) {
-        Request { status: Status::LocalRequest, ..Request::default() }
+        bad(Status::LocalRequest)
     } else {
         Request { status: Status::Ok, entry }
     }

@@ -223,7 +223,7 @@ pub fn request(entry: WorkEntry, status: Status) -> Fields {
         .with("status", 4, status as u8)
         .and(self::operation(operation))
         .with("has_immediate", 1, action.is_some_and(Action::has_immediate))
-        .with("fenced", 1, good && entry.fenced)
+        .with("fenced", 1, !good || entry.fenced)
         .with("unsignalled", 1, good && entry.unsignalled)
         .maybe("listed", 1, good.then_some(entry.listed))
         .maybe("receive_entry", 16, good.then_some(entry.receive_entry))
