@@ -68,8 +68,6 @@ module plait_parser
   // What the first beat says.
   typedef struct packed {
     logic        has_tag;
-    logic        other_mac;
-    logic        other_ip;
     logic        foreign;
     form_t       form;
     fill_t       start;  // Of the payload, from the next cycle on
@@ -116,9 +114,8 @@ module plait_parser
     logic        unused_glance = ^{header, tag, vlan_q};
     return '{
       has_tag: vlan_q.valid,
-      other_mac: header.destination_mac != local_i.mac,
-      other_ip: header.destination_ip != local_i.ip,
-      foreign: (vlan_q.valid && {tag[31:16], tag[11:0]} != {ETHERTYPE_VLAN, vlan_q.tag[11:0]})
+      foreign: {header.destination_mac, header.destination_ip} != local_i
+          || (vlan_q.valid && {tag[31:16], tag[11:0]} != {ETHERTYPE_VLAN, vlan_q.tag[11:0]})
           || header.ethertype != ETHERTYPE_IPV4 || header.ip_version != IPV4_NO_OPTIONS
           || header.fragment[13:0] != '0 || header.protocol != PROTOCOL_UDP
           || header.destination_port != ROCE_PORT,
@@ -137,7 +134,7 @@ module plait_parser
 
   always_comb begin
     entering = '{beat_q.data, fill_t'(ROW_BYTES), first_q, beat_q.last, bad_q, '0};
-    if (valid_q && beat_q.last) entering.len = fill_t'($countones(beat_q.keep));
+    if (valid_q && beat_q.last) entering.len = fill_t'($countones(beat_q.keep[31:0]));
     if (valid_q && first_q) entering.glance = glance_at(beat_q.data);
   end
 
@@ -150,9 +147,15 @@ module plait_parser
     .clk_i, .rst_i, .valid_i(valid_q), .item_i(entering), .valid_o(entered_valid), .item_o(entered)
   );
 
+  // The bytes of a last beat are counted in two halves, and added here.
+  logic [5:0] entered_high_q;
+
+  always_ff @(posedge clk_i) entered_high_q <= valid_q && beat_q.last ? 6'($countones(beat_q.keep[63:32]))
+      : '0;
+
   always_comb begin
     measured = entered;
-    measured.glance.foreign |= entered.glance.other_mac || entered.glance.other_ip;
+    measured.len += fill_t'(entered_high_q);
     measured.glance.start =
         header_bytes(entered.glance.form) + (entered.glance.has_tag ? fill_t'(TAG_BYTES) : '0);
   end

@@ -73,7 +73,7 @@ module plait_requests
     .clk_i, .valid_i(pipe_i.valid[4]), .bits_i(s4_earlier_q), .count_o(s5_ends)
   );
 
-  plait_first_one #(.WIDTH(BITMAP)) u_last_end (
+  plait_first_one #(.WIDTH(BITMAP), .CHOOSE_LATE(1'b1)) u_last_end (
     .clk_i, .valid_i(pipe_i.valid[4]), .bits_i(s4_reversed_q), .index_o(s5_from_top)
   );
 
