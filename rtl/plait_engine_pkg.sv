@@ -295,7 +295,7 @@ package plait_engine_pkg;
   typedef struct packed {
     sighting_t   sighting;
     logic [23:0] offset;
-    logic [63:0] list;
+    logic [63:0] list_address;
   } located_t;
 
   typedef struct packed {

@@ -12,6 +12,8 @@ package plait_opcodes_pkg;
   localparam logic [3:0] RC_MIDDLE = 4'b1000, RC_LAST = 4'b1010, RC_FIRST = 4'b1100, RC_ONLY = 4'b1110;
 
   localparam int OPCODES = 35;
+  // A constant table would only clutter waveforms.
+  /* verilator tracing_off */
   localparam opcode_t [OPCODES-1:0] KNOWN = {
     {8'h00, OP_SEND, RC_FIRST},
     {8'h01, OP_SEND, RC_MIDDLE},
@@ -49,6 +51,7 @@ package plait_opcodes_pkg;
     {8'hfe, OP_PROBE, PLAIN},
     {8'hff, OP_FEEDBACK, PLAIN}
   };
+  /* verilator tracing_on */
 
   function automatic form_t decode(logic [7:0] code);
     form_t form = code[7:5] == '0 ? {OP_UNSUPPORTED, RC_ONLY} : {OP_FOREIGN, PLAIN};

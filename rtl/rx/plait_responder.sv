@@ -112,7 +112,7 @@ module plait_responder
 
   always_comb begin
     arrival = incoming.arrival;
-    if (responds) {arrival.message.offset, arrival.message.address} = {located.offset, located.list};
+    if (responds) {arrival.message.offset, arrival.message.address} = {located.offset, located.list_address};
   end
 
   plait_regions u_regions (

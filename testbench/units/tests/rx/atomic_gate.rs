@@ -34,6 +34,8 @@ fn atomics_enter_one_at_a_time_and_while_packets_pile_up_only_one_after_each_res
             unit.set("entered_i", enters);
             unit.set("left_i", leaves);
             unit.set("read_i", read);
+            // Only a packet that comes claims rows.
+            let claimed = claimed * u32::from(arrives);
 
             let is_piled = packets > PACKETS || rows > ROWS;
             let since = last_read.map(|cycle| unit.cycle() - cycle);
