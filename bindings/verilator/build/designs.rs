@@ -1,7 +1,7 @@
 //! What to build: the engine, and the lines of `designs.txt`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -41,7 +41,8 @@ impl Design {
     }
 }
 
-/// Every design to build. Of two with one name, the faster comes first.
+/// Every design to build, or those that `PLAIT_DESIGNS` lists by name or class. Of two with one name, the
+/// faster comes first.
 pub fn load(package: &Path, rtl: &Path, with_units: bool) -> Result<Vec<Design>> {
     let sources = file_list(rtl)?;
     let mut designs = Vec::new();
@@ -62,6 +63,11 @@ pub fn load(package: &Path, rtl: &Path, with_units: bool) -> Result<Vec<Design>>
             ensure!(is_new, "designs.txt:{number}: the name `{}` is taken", unit.name);
             designs.push(unit);
         }
+    }
+    println!("cargo::rerun-if-env-changed=PLAIT_DESIGNS");
+    if let Some(wanted) = env::var("PLAIT_DESIGNS").ok().filter(|names| !names.is_empty()) {
+        let is_wanted = |name: &str| wanted.split(',').any(|word| word.trim() == name);
+        designs.retain(|design| is_wanted(&design.name) || is_wanted(&design.class()));
     }
     Ok(designs)
 }
