@@ -68,7 +68,7 @@ const plait::Build& find_build(rust::Str name, bool must_trace) {
   for (const auto& build : plait::CATALOGUE) {
     if (name == build.name && (build.is_traced || !must_trace)) return build;
   }
-  throw std::runtime_error("no such design");
+  throw std::runtime_error("no build of " + std::string(name) + " can record a waveform");
 }
 
 }  // namespace
@@ -202,7 +202,7 @@ void Simulation::close_vcd() {
 rust::Vec<rust::String> design_names() {
   rust::Vec<rust::String> names;
   for (const Build& build : CATALOGUE) {
-    if (build.is_traced) names.push_back(build.name);  // every design has one traced build
+    if (names.empty() || names.back() != build.name) names.push_back(build.name);  // builds are adjacent
   }
   return names;
 }
