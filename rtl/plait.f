@@ -64,3 +64,13 @@ tx/plait_resolver.sv
 tx/plait_scheduler.sv
 tx/plait_turns.sv
 plait_engine.sv
+corundum/plait_app_pkg.sv
+corundum/plait_app_bar.sv
+corundum/plait_app_read_ram.sv
+corundum/plait_app_reader.sv
+corundum/plait_app_receipts.sv
+corundum/plait_app_rx.sv
+corundum/plait_app_tx.sv
+corundum/plait_app_write_ram.sv
+corundum/plait_app_writer.sv
+corundum/mqnic_app_block.sv

@@ -29,6 +29,12 @@ lint_rtl() { run "$verilator" --lint-only -Wall --top-module plait_engine -F rtl
 lint_rtl
 lint_rtl -GQPS=64 -GBITMAP=64 -GSLOTS=4
 lint_rtl -GQPS=8192 -GBITMAP=512
+lint_app() { run "$verilator" --lint-only -Wall --top-module mqnic_app_block -F rtl/plait.f "$@"; }
+# As on a U50, on a U200 or a U250, and in Corundum's template.
+lint_app -GHBM_CH=32
+lint_app -GIF_COUNT=2 -GDMA_TAG_WIDTH=13 -GDDR_CH=4 -DPLAIT_QPS=64
+lint_app -GRAM_SEG_DATA_WIDTH=256 -GRAM_ADDR_WIDTH=16 -GRAM_SEL_WIDTH=4 -GDMA_TAG_WIDTH=16 \
+  -GAXIL_APP_CTRL_ADDR_WIDTH=16 -GAXIS_IF_TX_ID_WIDTH=12 -GAXIS_IF_RX_DEST_WIDTH=8
 # A wrapper uses few of the packages' constants.
 for wrapper in testbench/units/rtl/*.sv; do
   run "$verilator" --lint-only -Wall -Wno-UNUSEDPARAM --top-module "$(basename "$wrapper" .sv)" \
