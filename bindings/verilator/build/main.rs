@@ -39,8 +39,7 @@ fn build() -> Result<()> {
     println!("cargo::rustc-env=PLAIT_VERILATOR_VERSION={}", verilator.version);
     let designs = designs::load(&package, &repository.join("rtl"), cfg!(feature = "units"))?;
 
-    // Unlike OUT_DIR, this folder is the same for every feature set and for clippy.
-    let work = scratch::path("plait-verilator");
+    let work = work_folder()?;
     let mut units = Vec::new();
     for design in &designs {
         let folder = work.join(design.class());
@@ -63,6 +62,15 @@ fn build() -> Result<()> {
     compiler.configure(&mut bridge, Effort::Full);
     bridge.file("cpp/simulation.cpp").file(catalogue).objects(objects).try_compile("plait-verilator")?;
     Ok(())
+}
+
+/// Unlike OUT_DIR, this folder is the same for every feature set and for clippy.
+fn work_folder() -> Result<PathBuf> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let builds = out.ancestors().nth(2).context("OUT_DIR is outside a target folder")?;
+    // The path is compiled into `scratch`, so in a copy of a target folder it leads to the original.
+    let scratch = scratch::path("plait-verilator");
+    Ok(if scratch.starts_with(builds) { scratch } else { builds.join("plait-verilator") })
 }
 
 /// Groups a design's C++ into one or two units, since each has to parse Verilator's headers.
