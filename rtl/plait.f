@@ -5,6 +5,7 @@ transport/plait_transport_pkg.sv
 plait_engine_pkg.sv
 common/plait_conveyor.sv
 common/plait_fifo.sv
+common/plait_mailbox.sv
 common/plait_first_one.sv
 common/plait_icrc.sv
 common/plait_pacer.sv
@@ -42,6 +43,7 @@ host/plait_fetcher.sv
 host/plait_lookup.sv
 host/plait_prefetch.sv
 host/plait_reads.sv
+host/plait_region_table.sv
 host/plait_regions.sv
 host/plait_registers.sv
 host/plait_shelves.sv

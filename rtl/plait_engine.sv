@@ -147,6 +147,16 @@ module plait_engine
         && completer_idle)
   );
 
+  region_ask_t responder_ask, placer_ask, gatherer_ask;
+  region_t     responder_region, walker_region;
+  logic        placer_granted, gatherer_granted;
+
+  plait_region_table u_region_table (
+    .clk_i, .load_i(region_load), .responder_ask_i(responder_ask), .responder_region_o(responder_region),
+    .placer_ask_i(placer_ask), .placer_granted_o(placer_granted),
+    .gatherer_ask_i(gatherer_ask), .gatherer_granted_o(gatherer_granted), .walker_region_o(walker_region)
+  );
+
   // ---- Reads from the host
 
   read_beat_t        read_beat;
@@ -225,7 +235,8 @@ module plait_engine
   );
 
   plait_gatherer u_gatherer (
-    .clk_i, .rst_i, .region_load_i(region_load),
+    .clk_i, .rst_i,
+    .region_ask_o(gatherer_ask), .region_granted_i(gatherer_granted), .region_i(walker_region),
     .push_i(resolved_valid), .packet_i(resolved), .extent_i(resolved_extent), .room_o(resolved_room),
     .short_valid_o(short_valid[4:3]), .short_o(short_reads[4:3]), .short_pop_i(short_pop[4:3]),
     .read_room_i(payload_room), .read_o(payload_read), .descriptor_o(payload_descriptor),
@@ -271,7 +282,8 @@ module plait_engine
   );
 
   plait_responder #(.QPS(QPS), .BITMAP(BITMAP)) u_responder (
-    .clk_i, .rst_i, .wipe_i(wipe), .settings_i(arguments.settings), .region_load_i(region_load),
+    .clk_i, .rst_i, .wipe_i(wipe), .settings_i(arguments.settings),
+    .region_ask_o(responder_ask), .region_i(responder_region),
     .cnp_gap_i(nic.cnp_gap), .hold_i(hold_receive),
     .order_i(receiver_order), .order_item_i(order), .order_room_o(receiver_order_room),
     .orders_idle_o(receiver_orders_idle),
@@ -295,7 +307,7 @@ module plait_engine
   );
 
   plait_placer #(.QPS(QPS)) u_placer (
-    .clk_i, .rst_i, .region_load_i(region_load),
+    .clk_i, .rst_i, .region_ask_o(placer_ask), .region_granted_i(placer_granted), .region_i(walker_region),
     .push_i(placement_valid), .placement_i(placement), .extent_i(placement_extent), .room_o(placement_room),
     .short_valid_o(short_valid[2:0]), .short_o(short_reads[2:0]), .short_pop_i(short_pop[2:0]),
     .read_beat_i(read_beat),

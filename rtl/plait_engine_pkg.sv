@@ -49,6 +49,11 @@ package plait_engine_pkg;
   } region_load_t;
 
   typedef struct packed {
+    logic                       valid;
+    logic [$clog2(REGIONS)-1:0] index;
+  } region_ask_t;
+
+  typedef struct packed {
     logic [63:0] base;
     logic [4:0]  log_size;
     logic        guarded;

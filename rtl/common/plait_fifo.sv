@@ -1,13 +1,17 @@
 // A queue whose head is a register.
 //
-// Latency: an item pushed in one cycle can be popped two cycles later. Throughput: one item a cycle.
-// A pipeline that cannot stall feeds it by starting items only while `room_o` is set, with SLACK as
-// the number that it can have under way.
+// Latency: an item pushed in one cycle can be popped two cycles later, or three if it is REGISTERED.
+// Throughput: one item a cycle. A pipeline that cannot stall feeds it by starting items only while `room_o`
+// is set, with SLACK as the number that it can have under way.
 module plait_fifo #(
-  parameter type T     = logic,
-  parameter int  DEPTH = 4,
-  parameter int  SLACK = 0,
-  parameter bit  BLOCK = 1'b0
+  parameter type T          = logic,
+  parameter int  DEPTH      = 4,
+  parameter int  SLACK      = 0,
+  parameter bit  BLOCK      = 1'b0,
+  // The head is in flip-flops of its own, and not the late output of a block RAM.
+  parameter bit  REGISTERED = 1'b0,
+  // An item that finds a REGISTERED queue empty can be popped in the next cycle. It costs a LUT a bit.
+  parameter bit  SHORTCUT   = 1'b0
 ) (
   input  logic clk_i,
   input  logic rst_i,
@@ -23,47 +27,55 @@ module plait_fifo #(
   output logic empty_o
 );
 
-  if (DEPTH != 2 ** $clog2(DEPTH) || DEPTH < 4 || SLACK >= DEPTH) begin : g_check
-    $error("DEPTH must be a power of two, at least 4 and above SLACK");
+  if (DEPTH != 2 ** $clog2(DEPTH) || DEPTH < 4 || SLACK >= DEPTH || SHORTCUT > REGISTERED) begin : g_check
+    $error("DEPTH must be a power of two, at least 4 and above SLACK; SHORTCUT needs REGISTERED");
   end
 
   typedef logic [$clog2(DEPTH)-1:0] pointer_t;
-  typedef logic [$clog2(DEPTH):0] level_t;
+  // The items inside, less those that there is room for.
+  typedef logic signed [$clog2(DEPTH):0] excess_t;
+
+  localparam excess_t EMPTY = excess_t'(SLACK - DEPTH);
 
   pointer_t write_q, read_q;
-  level_t   level_q;
-  logic     refill;
+  excess_t  excess_q;
+  T         fetched;
+  logic     fetched_q, passes, refill, direct;
 
-  // The head holds one item, so the memory is never full and equal pointers mean that it is empty.
-  assign refill = write_q != read_q && (!valid_o || pop_i);
+  assign room_o  = excess_q[$clog2(DEPTH)];
+  assign empty_o = excess_q == EMPTY;
+  assign direct  = SHORTCUT && empty_o;
+  // The memory's output holds one item, so the memory is never full and equal pointers mean that it is empty.
+  assign refill  = write_q != read_q && (!fetched_q || passes);
 
   always_ff @(posedge clk_i) begin
-    if (push_i) write_q <= write_q + 1'b1;
+    if (push_i && !direct) write_q <= write_q + 1'b1;
     if (refill) read_q <= read_q + 1'b1;
-    if (refill || pop_i) valid_o <= refill;
-    if (push_i && !pop_i) begin
-      level_q <= level_q + 1'b1;
-      room_o  <= level_q < level_t'(DEPTH - SLACK - 1);
-      empty_o <= 1'b0;
-    end else if (pop_i && !push_i) begin
-      level_q <= level_q - 1'b1;
-      room_o  <= level_q < level_t'(DEPTH - SLACK + 1);
-      empty_o <= level_q == level_t'(1);
-    end
-    if (rst_i) begin
-      {write_q, read_q, level_q, valid_o} <= '0;
-      {room_o, empty_o} <= '1;
-    end
+    if (push_i != pop_i) excess_q <= excess_q + {{$clog2(DEPTH){pop_i}}, 1'b1};
+    fetched_q <= refill || (fetched_q && !passes);
+    if (rst_i) {write_q, read_q, fetched_q, excess_q} <= {pointer_t'(0), pointer_t'(0), 1'b0, EMPTY};
   end
 
   plait_ram #(.T(T), .DEPTH(DEPTH), .BLOCK(BLOCK)) u_items (
     .clk_i, .write_i(push_i), .write_at_i(write_q), .item_i,
-    .read_i(refill), .read_at_i(read_q), .item_o(head_o)
+    .read_i(refill), .read_at_i(read_q), .item_o(fetched)
   );
+
+  if (REGISTERED) begin : g_registered
+    assign passes = !valid_o || pop_i;
+
+    always_ff @(posedge clk_i) begin
+      if (passes) {valid_o, head_o} <= direct ? {push_i, item_i} : {fetched_q, fetched};
+      if (rst_i) valid_o <= 1'b0;
+    end
+  end else begin : g_direct
+    assign passes            = pop_i;
+    assign {valid_o, head_o} = {fetched_q, fetched};
+  end
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (!rst_i && push_i) assert (level_q != level_t'(DEPTH)) else $error("push into a full queue");
+    if (!rst_i && push_i) assert (excess_q != excess_t'(SLACK)) else $error("push into a full queue");
     if (!rst_i && pop_i) assert (valid_o) else $error("pop from an empty queue");
   end
 `endif

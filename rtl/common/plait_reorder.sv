@@ -1,6 +1,6 @@
 // Hands out DMA tags, and returns the items they stand for in order, however their transfers end.
 //
-// Latency: three cycles from the end of the oldest transfer to `valid_o`. Throughput: one item a cycle.
+// Latency: two cycles from the end of the oldest transfer to `valid_o`. Throughput: one item a cycle.
 module plait_reorder
   import plait_engine_pkg::*;
 #(
@@ -30,36 +30,46 @@ module plait_reorder
 );
 
   typedef logic [$clog2(TAGS)-1:0] slot_t;
+  // With a bit that counts laps.
+  typedef logic [$clog2(TAGS):0] pointer_t;
 
-  slot_t           next_q, oldest_q;
-  logic [TAGS-1:0] ended_q, failed_q;
-  logic            ending, passing;
-  logic [2:0]      unused;
+  // Opening and ending each write a memory of their own. A slot's transfer runs while its two marks differ,
+  // so any first contents would do; they are given only for simulators that have unknown values.
+  localparam int MARK = 1, TRANSFERS = 0, FAILED = 0;
 
-  assign tag_o   = 8'(FIRST_TAG) | 8'(next_q);
-  assign ending  = end_i.valid && (end_i.tag & ~8'(TAGS - 1)) == 8'(FIRST_TAG);
-  assign passing = ended_q[oldest_q];
+  logic [1:0] openings[TAGS], endings[TAGS];
+  pointer_t   next_q, oldest_q;
+  slot_t      next, oldest, ending;
+  logic       ours, passing, unused;
+
+  initial for (int slot = 0; slot < TAGS; slot++) begin
+    openings[slot] = '0;
+    endings[slot]  = '0;
+  end
+
+  assign next    = slot_t'(next_q);
+  assign oldest  = slot_t'(oldest_q);
+  assign ending  = slot_t'(end_i.tag);
+  assign tag_o   = 8'(FIRST_TAG) | 8'(next);
+  assign ours    = end_i.valid && (end_i.tag & ~8'(TAGS - 1)) == 8'(FIRST_TAG);
+  assign passing = oldest_q != next_q && openings[oldest][MARK] == endings[oldest][MARK];
+
+  always @(posedge clk_i) begin
+    if (open_i) openings[next] <= {endings[next][MARK] ^ !ended_i, !ended_i};
+    if (ours) endings[ending] <= {openings[ending][MARK], end_i.error};
+  end
 
   always_ff @(posedge clk_i) begin
-    if (passing) begin
-      ended_q[oldest_q] <= 1'b0;
-      oldest_q <= oldest_q + 1'b1;
+    if (open_i) next_q <= next_q + 1'b1;
+    if (!valid_o || pop_i) begin
+      {valid_o, error_o} <= {passing, openings[oldest][TRANSFERS] && endings[oldest][FAILED]};
+      if (passing) oldest_q <= oldest_q + 1'b1;
     end
-    if (open_i) begin
-      {ended_q[next_q], failed_q[next_q]} <= {ended_i, 1'b0};
-      next_q <= next_q + 1'b1;
-    end
-    if (ending) {ended_q[slot_t'(end_i.tag)], failed_q[slot_t'(end_i.tag)]} <= {1'b1, end_i.error};
-    if (rst_i) {next_q, oldest_q, ended_q} <= '0;
+    if (rst_i) {next_q, oldest_q, valid_o} <= '0;
   end
 
   plait_fifo #(.T(T), .DEPTH(TAGS)) u_items (
-    .clk_i, .rst_i, .push_i(open_i), .item_i, .room_o, .valid_o(unused[0]), .head_o, .pop_i, .empty_o
-  );
-
-  plait_fifo #(.T(logic), .DEPTH(TAGS)) u_results (
-    .clk_i, .rst_i, .push_i(passing), .item_i(failed_q[oldest_q]), .room_o(unused[1]),
-    .valid_o, .head_o(error_o), .pop_i, .empty_o(unused[2])
+    .clk_i, .rst_i, .push_i(open_i), .item_i, .room_o, .valid_o(unused), .head_o, .pop_i, .empty_o
   );
 
 endmodule

@@ -1,6 +1,6 @@
 // Reads host memory with many transfers in flight, and returns them whole and in order.
 //
-// Latency: four cycles from a transfer's last beat to `valid_o`. Throughput: one request and one beat
+// Latency: three cycles from a transfer's last beat to `valid_o`. Throughput: one request and one beat
 // a cycle.
 module plait_dma_reader
   import plait_wire_pkg::*;

@@ -1,6 +1,6 @@
 // A queue in which an item may wait for a short read of host memory. Items leave in order.
 //
-// Latency: three cycles, after the read if there is one. Throughput: one item a cycle.
+// Latency: two cycles, after the read if there is one. Throughput: one item a cycle, or in two if it reads.
 module plait_lookup
   import plait_wire_pkg::*;
   import plait_engine_pkg::*;
@@ -38,12 +38,12 @@ module plait_lookup
   slot_t              head_q;
   logic [7:0]         tag;
   logic               tag_room, read_room;
-  logic [2:0]         unused;
+  logic [1:0]         unused;
 
   assign room_o     = tag_room && read_room;
   assign data_o     = data_q[head_q];
   assign read_o.len = len_t'(BYTES);
-  assign unused[2]  = ^beat_i;
+  assign unused[1]  = ^beat_i;
 
   always_ff @(posedge clk_i) begin
     if (beat_i.valid && (beat_i.tag & ~8'(TAGS - 1)) == 8'(FIRST_TAG)) begin
@@ -58,9 +58,9 @@ module plait_lookup
     .end_i({beat_i.valid, beat_i.tag, beat_i.error}), .valid_o, .head_o, .error_o, .pop_i, .empty_o(unused[0])
   );
 
-  plait_fifo #(.T(logic [71:0]), .DEPTH(4)) u_reads (
+  plait_mailbox #(.T(logic [71:0])) u_read (
     .clk_i, .rst_i, .push_i(push_i && wanted_i), .item_i({address_i, tag}), .room_o(read_room),
-    .valid_o(read_valid_o), .head_o({read_o.address, read_o.tag}), .pop_i(read_pop_i), .empty_o(unused[1])
+    .valid_o(read_valid_o), .head_o({read_o.address, read_o.tag}), .pop_i(read_pop_i)
   );
 
 endmodule

@@ -16,6 +16,9 @@ module plait_splitter
   output logic                    pop_o,
 
   input  logic                    room_i,
+  // It decides on a segment only in a cycle in which that one's region can be read.
+  output logic                    asking_o,
+  input  logic                    granted_i,
   output logic                    valid_o,
   output part_t                   part_o
 );
@@ -26,10 +29,11 @@ module plait_splitter
   logic [31:0]                 skip, skip_q;
   logic signed [32:0]          ahead_q;
   len_t                        left_q;
-  logic                        load, deciding_q, more, more_q, touches, finishes;
+  logic                        load, decides, more, more_q, touches, finishes;
 
-  assign load = valid_i && room_i && !deciding_q;
-  assign skip = index_q == '0 ? {extent_i.message.offset, 8'b0} : skip_q;
+  assign load    = valid_i && room_i && !asking_o;
+  assign decides = asking_o && granted_i;
+  assign skip    = index_q == '0 ? {extent_i.message.offset, 8'b0} : skip_q;
 
   always_comb begin
     segment = '{extent_i.message.key, extent_i.message.length, extent_i.message.address};
@@ -52,22 +56,22 @@ module plait_splitter
     else if (!finishes) {part_o.len, part_o.last} = {len_t'(ahead_q), 1'b0};
   end
 
-  assign pop_o   = deciding_q && (unreadable_i || finishes || index_q == '1);
-  assign valid_o = pop_o || (deciding_q && touches);
+  assign pop_o   = decides && (unreadable_i || finishes || index_q == '1);
+  assign valid_o = pop_o || (decides && touches);
 
   always_ff @(posedge clk_i) begin
-    deciding_q <= load;
+    asking_o <= load || (asking_o && !granted_i);
     if (load) begin
       {segment_q, skip_q, more_q} <= {segment, skip, more};
       ahead_q <= 33'(segment.length) - 33'(skip);
       if (index_q == '0) left_q <= extent_i.len;
     end
-    if (deciding_q) begin
+    if (decides) begin
       index_q <= pop_o ? '0 : index_q + 1'b1;
       if (touches) {skip_q, left_q} <= {32'b0, left_q - len_t'(ahead_q)};
       else skip_q <= 32'(-ahead_q);
     end
-    if (rst_i) {deciding_q, index_q} <= '0;
+    if (rst_i) {asking_o, index_q} <= '0;
   end
 
 endmodule

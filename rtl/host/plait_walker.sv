@@ -1,7 +1,7 @@
 // Turns extents of virtual memory into pieces on the bus: it reads the segment list if there is one,
 // checks each segment against its region, and reads the page table if the region has one.
 //
-// Latency: 14 cycles and those reads. Throughput: one segment in two cycles.
+// Latency: 12 cycles and those reads. Throughput: one segment in two cycles.
 module plait_walker
   import plait_wire_pkg::*;
   import plait_regs_pkg::*;
@@ -16,7 +16,10 @@ module plait_walker
 ) (
   input  logic              clk_i,
   input  logic              rst_i,
-  input  region_load_t      region_load_i,
+
+  output region_ask_t       region_ask_o,
+  input  logic              region_granted_i,
+  input  region_t           region_i,
 
   input  logic              push_i,
   input  extent_t           extent_i,
@@ -50,7 +53,7 @@ module plait_walker
   segment_t [SEGMENTS-1:0] list;
   part_t                   part, checked;
   logic                    queued_valid, list_room, extent_valid, unreadable, extent_pop;
-  logic                    part_valid, checked_valid, mapped_room;
+  logic                    asking, part_valid, checked_valid, mapped_room;
   logic [2:0]              unused;
 
   plait_fifo #(.T(extent_t), .DEPTH(DEPTH), .SLACK(SLACK)) u_extents (
@@ -67,7 +70,8 @@ module plait_walker
 
   plait_splitter u_splitter (
     .clk_i, .rst_i, .valid_i(extent_valid), .extent_i(extent), .list_i(list), .unreadable_i(unreadable),
-    .pop_o(extent_pop), .room_i(mapped_room), .valid_o(part_valid), .part_o(part)
+    .pop_o(extent_pop), .room_i(mapped_room), .asking_o(asking), .granted_i(region_granted_i),
+    .valid_o(part_valid), .part_o(part)
   );
 
   // ---- Regions
@@ -80,7 +84,7 @@ module plait_walker
   logic        paged, mapped_valid, mapped_pop;
 
   plait_regions u_regions (
-    .clk_i, .load_i(region_load_i), .valid_i(part_valid), .segment_i(part.segment), .skip_i(part.skip),
+    .clk_i, .valid_i(asking), .segment_i(part.segment), .skip_i(part.skip), .region_ask_o, .region_i,
     .rights_o(rights), .domain_o(domain), .paged_o(paged), .bus_address_o(address), .in_page_o(in_page)
   );
 

@@ -4,7 +4,7 @@
 // atomic's record. An atomic waits for all earlier writes to end, and everything behind it waits too.
 // Once an RC request has had a mishap, no later one of its QP is carried out.
 //
-// Latency: 14 cycles to a write job, and the reads of lists and pages. Throughput: one write a cycle, and
+// Latency: 12 cycles to a write job, and the reads of lists and pages. Throughput: one write a cycle, and
 // one placement in two.
 module plait_placer
   import plait_wire_pkg::*;
@@ -16,7 +16,10 @@ module plait_placer
 ) (
   input  logic              clk_i,
   input  logic              rst_i,
-  input  region_load_t      region_load_i,
+
+  output region_ask_t       region_ask_o,
+  input  logic              region_granted_i,
+  input  region_t           region_i,
 
   input  logic              push_i,
   input  placement_t        placement_i,
@@ -65,7 +68,8 @@ module plait_placer
   );
 
   plait_walker #(.DEPTH(DEPTH), .FIRST_LIST_TAG(RX_LIST_TAGS), .FIRST_PAGE_TAG(RX_PAGE_TAGS)) u_walker (
-    .clk_i, .rst_i, .region_load_i, .push_i, .extent_i, .room_o(unused),
+    .clk_i, .rst_i, .region_ask_o, .region_granted_i, .region_i,
+    .push_i, .extent_i, .room_o(unused),
     .read_valid_o(short_valid_o[1:0]), .read_o(short_o[1:0]), .read_pop_i(short_pop_i[1:0]),
     .beat_i(read_beat_i), .valid_o(piece_valid), .piece_o(walked), .pop_i(start && !epilogue_q)
   );

@@ -15,7 +15,8 @@ module plait_responder
   input  logic         rst_i,
   input  wipe_t        wipe_i,
   input  settings_t    settings_i,
-  input  region_load_t region_load_i,
+  output region_ask_t  region_ask_o,
+  input  region_t      region_i,
   input  logic [19:0]  cnp_gap_i,
   input  logic         hold_i,
 
@@ -116,7 +117,7 @@ module plait_responder
   end
 
   plait_regions u_regions (
-    .clk_i, .load_i(region_load_i), .valid_i(take_arrival), .skip_i('0),
+    .clk_i, .region_ask_o, .region_i, .valid_i(take_arrival), .skip_i('0),
     .segment_i({arrival.message.key, arrival.message.length, incoming.arrival.message.address}),
     .rights_o(s2_rights), .domain_o(s2_domain),
     .paged_o(unused[3]), .bus_address_o(unused_address), .in_page_o(unused_in_page)

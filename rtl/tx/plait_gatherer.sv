@@ -8,7 +8,10 @@ module plait_gatherer
 (
   input  logic              clk_i,
   input  logic              rst_i,
-  input  region_load_t      region_load_i,
+
+  output region_ask_t       region_ask_o,
+  input  logic              region_granted_i,
+  input  region_t           region_i,
 
   input  logic              push_i,
   input  outgoing_t         packet_i,
@@ -64,7 +67,8 @@ module plait_gatherer
   plait_walker #(
     .SLACK(2), .LISTS(8), .FIRST_LIST_TAG(TX_LIST_TAGS), .FIRST_PAGE_TAG(TX_PAGE_TAGS)
   ) u_walker (
-    .clk_i, .rst_i, .region_load_i, .push_i, .extent_i, .room_o(extent_room),
+    .clk_i, .rst_i, .region_ask_o, .region_granted_i, .region_i,
+    .push_i, .extent_i, .room_o(extent_room),
     .read_valid_o(short_valid_o), .read_o(short_o), .read_pop_i(short_pop_i), .beat_i(read_beat_i),
     .valid_o(piece_valid), .piece_o(piece), .pop_i(request)
   );

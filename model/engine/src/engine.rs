@@ -62,6 +62,7 @@ impl Engine {
         let now = Now { cycle: self.cycle, clock: self.registers.clock() };
         let mut counts = CounterSet::default();
         let takes_cq_doorbell = self.completer.doorbell.is_none();
+        self.grant_regions();
         self.transmit(now, &mut counts);
         self.read(now.cycle, inputs);
         self.receive(now, inputs, &mut counts);
@@ -94,6 +95,13 @@ impl Engine {
             completer: Completer::new(),
             dma_writer: DmaWriter::new(),
         }
+    }
+
+    /// The walkers share a port of the region table with loads, which go first, and then the placer's.
+    fn grant_regions(&mut self) {
+        let placer = &mut self.placer.walker;
+        placer.granted = !self.commands.loads_region();
+        self.gatherer.walker.granted = placer.granted && !placer.asking;
     }
 
     fn transmit(&mut self, now: Now, counts: &mut CounterSet) {

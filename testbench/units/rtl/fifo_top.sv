@@ -1,7 +1,9 @@
-// plait_fifo, for items of 16 bits.
+// plait_fifo, for items of 16 bits; or with a DEPTH of 1, plait_mailbox.
 module fifo_top #(
-  parameter int DEPTH = 4,
-  parameter int SLACK = 0
+  parameter int DEPTH   = 4,
+  parameter int SLACK   = 0,
+  // Of an item that finds it empty.
+  parameter int LATENCY = 2
 ) (
   input  logic        clk_i,
   input  logic        rst_i,
@@ -14,6 +16,14 @@ module fifo_top #(
   output logic        empty_o
 );
 
-  plait_fifo #(.T(logic [15:0]), .DEPTH(DEPTH), .SLACK(SLACK)) u_fifo (.*);
+  if (DEPTH == 1) begin : g_mailbox
+    assign empty_o = room_o;
+
+    plait_mailbox #(.T(logic [15:0])) u_mailbox (.*);
+  end else begin : g_fifo
+    plait_fifo #(
+      .T(logic [15:0]), .DEPTH(DEPTH), .SLACK(SLACK), .REGISTERED(LATENCY != 2), .SHORTCUT(LATENCY == 1)
+    ) u_fifo (.*);
+  end
 
 endmodule

@@ -5,10 +5,11 @@ module regions_top
 (
   input  logic                 clk_i,
   input  logic                 rst_i,
-  input  region_load_t         load_i,
   input  logic                 valid_i,
   input  segment_t             segment_i,
   input  logic [31:0]          skip_i,
+  output region_ask_t          region_ask_o,
+  input  region_t              region_i,
   output rights_t              rights_o,
   output domain_t              domain_o,
   output logic                 paged_o,

@@ -5,8 +5,6 @@ use std::collections::VecDeque;
 use super::level::Level;
 use crate::Cycle;
 
-const LATENCY: Cycle = 2;
-
 /// Its users push and pop at most once a cycle.
 #[derive(Debug)]
 pub(crate) struct Fifo<T> {
@@ -17,6 +15,8 @@ pub(crate) struct Fifo<T> {
     level: Level,
     depth: usize,
     slack: usize,
+    /// Cycles to the head: if the queue is empty, and otherwise.
+    latency: [Cycle; 2],
 }
 
 impl<T> Fifo<T> {
@@ -26,7 +26,29 @@ impl<T> Fifo<T> {
 
     /// A queue fed by a pipeline that can have `slack` items under way.
     pub fn with_slack(depth: usize, slack: usize) -> Self {
-        Self { items: VecDeque::new(), head_at: Cycle::MAX, level: Level::default(), depth, slack }
+        Self {
+            items: VecDeque::new(),
+            head_at: Cycle::MAX,
+            level: Level::default(),
+            depth,
+            slack,
+            latency: [2; 2],
+        }
+    }
+
+    /// The same with a further register before its head.
+    pub fn registered(self) -> Self {
+        Self { latency: [3; 2], ..self }
+    }
+
+    /// A registered queue, in which an item that finds it empty goes straight to the head.
+    pub fn with_shortcut(self) -> Self {
+        Self { latency: [1, 3], ..self }
+    }
+
+    /// A queue of one register.
+    pub fn mailbox() -> Self {
+        Self::new(1).with_shortcut()
     }
 
     pub fn has_room(&self, now: Cycle) -> bool {
@@ -44,8 +66,9 @@ impl<T> Fifo<T> {
 
     pub fn push(&mut self, now: Cycle, item: T) {
         debug_assert!(self.level.get(now) < self.depth, "push into a full queue");
-        self.items.push_back((now + LATENCY, item));
-        self.head_at = self.head_at.min(now + LATENCY);
+        let ready = now + self.latency[usize::from(!self.is_empty(now))];
+        self.items.push_back((ready, item));
+        self.head_at = self.head_at.min(ready);
         self.level.raise(now, 1);
     }
 

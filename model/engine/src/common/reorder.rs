@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::level::Level;
 use crate::Cycle;
 
-const LATENCY: Cycle = 3;
+const LATENCY: Cycle = 2;
 
 #[derive(Debug)]
 struct Slot<T> {

@@ -51,6 +51,10 @@ impl Commands {
         self.step
     }
 
+    pub fn loads_region(&self) -> bool {
+        self.step == Step::Start && self.command == Command::SetRegion
+    }
+
     /// `idle` says whether the units that the current step concerns are.
     pub fn tick(
         &mut self,

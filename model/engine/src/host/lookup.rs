@@ -15,7 +15,7 @@ pub(crate) struct Lookup<T> {
 impl<T> Lookup<T> {
     /// Every read is of `len` bytes, 64 at most.
     pub fn new(len: usize, tags: usize, first_tag: usize) -> Self {
-        Self { items: Reorder::new(tags, first_tag), reads: Fifo::new(4), len: len as u16 }
+        Self { items: Reorder::new(tags, first_tag), reads: Fifo::mailbox(), len: len as u16 }
     }
 
     pub fn has_room(&self, now: Cycle) -> bool {

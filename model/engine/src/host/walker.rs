@@ -22,8 +22,10 @@ pub(crate) struct Walker {
     extents: Fifo<Extent>,
     lists: Lookup<Extent>,
     splitter: Splitter,
-    /// The splitter has read a segment, and decides on it in this cycle.
-    deciding: bool,
+    /// The splitter has read a segment, and decides on it when the region table is free.
+    pub asking: bool,
+    /// In this cycle the table's port is not taken by another.
+    pub granted: bool,
     checking: Conveyor<Mapped>,
     mapped: Fifo<Mapped>,
     /// The oldest of those lies in two pages, and its first part has gone.
@@ -40,7 +42,8 @@ impl Walker {
             extents,
             lists: Lookup::new(Segment::LIST_SIZE, lists, first_list_tag),
             splitter: Splitter::default(),
-            deciding: false,
+            asking: false,
+            granted: true,
             checking: Conveyor::new(CHECK_CYCLES),
             mapped: Fifo::with_slack(8, CHECK_CYCLES),
             second: false,
@@ -101,9 +104,9 @@ impl Walker {
             self.mapped.push(now, mapped);
         }
         if let Some(((extent, list), unreadable)) = self.lists.items.head(now) {
-            if !std::mem::take(&mut self.deciding) {
-                self.deciding = self.mapped.has_room(now);
-            } else if let Some(part) = self.splitter.step(extent, list, unreadable) {
+            let decides = self.asking && self.granted;
+            self.asking = if self.asking { !self.granted } else { self.mapped.has_room(now) };
+            if decides && let Some(part) = self.splitter.step(extent, list, unreadable) {
                 self.checking.put(now, check(&part, extent, regions));
                 if part.last {
                     self.lists.items.pop(now);

@@ -7,7 +7,7 @@ use rand::seq::IteratorRandom;
 use crate::harness::{Unit, check, cycles, fields, phases};
 
 const TAGS: Range<u64> = 32..48;
-const LATENCY: u64 = 3;
+const LATENCY: u64 = 2;
 
 #[derive(Clone, Copy)]
 struct Transfer {

@@ -1,5 +1,7 @@
 //! What software has put in host memory: regions, and send entries.
 
+use std::collections::HashMap;
+
 use plait_wire::host::{Action, PAGE_BYTES, Rights, WorkEntry};
 use rand::Rng;
 
@@ -22,11 +24,9 @@ impl Region {
         self.shift.wrapping_add(if self.paged { 8 * (address / PAGE_BYTES) } else { address })
     }
 
-    /// `region_load_t`.
-    pub fn load(&self) -> Fields {
+    /// `region_t`.
+    pub fn fields(&self) -> Fields {
         fields()
-            .with("valid", 1, true)
-            .with("index", 10, self.key % 1024)
             .with("key", 32, self.key)
             .and(layout::rights(self.rights))
             .with("domain", 16, self.domain)
@@ -34,6 +34,21 @@ impl Region {
             .with("start", 64, self.start)
             .with("limit", 64, self.end)
             .with("shift", 64, self.shift)
+    }
+}
+
+/// Stands in for the engine's region table, which answers two cycles after it is asked.
+#[derive(Default)]
+pub(super) struct RegionTable {
+    pub regions: HashMap<u64, Region>,
+    read: Option<Region>,
+}
+
+impl RegionTable {
+    /// Ends a cycle in which this entry was asked for. Returns what the next cycle shows.
+    pub fn tick(&mut self, asked: Option<u64>) -> Fields {
+        let read = asked.and_then(|index| self.regions.get(&index).copied());
+        std::mem::replace(&mut self.read, read).map_or(fields().any("region", 246), |region| region.fields())
     }
 }
 

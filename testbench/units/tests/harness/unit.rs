@@ -8,12 +8,14 @@ use rand::{Rng, RngCore, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::fields::slice;
+use super::memory::{Region, RegionTable};
 use super::{Fields, Outcome, fields};
 
 pub struct Unit {
     design: Design,
     /// With their widths.
     ports: HashMap<String, (Port, usize)>,
+    table: RegionTable,
     /// For whatever a case leaves open.
     pub noise: Pcg64Mcg,
 }
@@ -23,7 +25,8 @@ impl Unit {
     pub(super) fn new(design: &str, seed: u64) -> Outcome<Self> {
         let design = Design::new(design, &Options { seed, vcd: None })?;
         let ports = design.ports().iter().map(|info| (info.name.clone(), (info.port, info.width))).collect();
-        let mut unit = Self { design, ports, noise: Pcg64Mcg::seed_from_u64(seed) };
+        let noise = Pcg64Mcg::seed_from_u64(seed);
+        let mut unit = Self { design, ports, table: RegionTable::default(), noise };
         unit.set("rst_i", true);
         unit.tick()?;
         unit.set("rst_i", false);
@@ -38,6 +41,11 @@ impl Unit {
         }
         self.set("wipe_i", false);
         Ok(())
+    }
+
+    /// Puts a region in the table that answers the unit's `region_ask_o`.
+    pub fn load_region(&mut self, region: Region) {
+        self.table.regions.insert(u64::from(region.key % 1024), region);
     }
 
     pub fn cycle(&self) -> u64 {
@@ -68,7 +76,15 @@ impl Unit {
     }
 
     pub fn tick(&mut self) -> Outcome {
-        Ok(self.design.tick()?)
+        if self.table.regions.is_empty() {
+            return Ok(self.design.tick()?);
+        }
+        let [asks, index] = self.get_fields("region_ask_o", [1, 10])?;
+        let refused = self.ports.contains_key("region_granted_i") && !self.is_set("region_granted_i")?;
+        let region = self.table.tick((asks == 1 && !refused).then_some(index));
+        self.design.tick()?;
+        self.set_fields("region_i", &region);
+        Ok(())
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<u64>) {

@@ -30,7 +30,7 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(unit: &mut Unit) -> Outcome<Self> {
+    pub fn new(unit: &mut Unit) -> Self {
         let regions = [0, 1, 2, 1023].map(|index| {
             let (start, some) = (unit.noise.random_range(0..1 << 63), unit.noise.random());
             Region {
@@ -43,12 +43,9 @@ impl Host {
                 shift: unit.noise.random(),
             }
         });
-        for region in regions {
-            unit.set_fields("region_load_i", &region.load());
-            unit.tick()?;
-        }
-        unit.set("region_load_i", 0u8);
-        Ok(Self { regions, due: Default::default(), reads: Reads::default() })
+        regions.into_iter().for_each(|region| unit.load_region(region));
+        unit.set("region_granted_i", true);
+        Self { regions, due: Default::default(), reads: Reads::default() }
     }
 
     /// Puts the segments of an extent in the regions, often close to the end of a page. Now and then a key

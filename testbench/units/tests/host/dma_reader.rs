@@ -13,7 +13,7 @@ use crate::harness::{Outcome, RowSink, Unit, check, cycles, fields, layout, phas
 const TAGS: Range<u64> = 16..32;
 /// There is room while no more than this many rows are claimed.
 const ROWS: usize = 256 - 64;
-const LATENCY: u64 = 4;
+const LATENCY: u64 = 3;
 
 struct Transfer {
     item: u16,

@@ -9,8 +9,7 @@ use crate::harness::{Outcome, Unit, check, cycles, fields, layout, phases};
 
 const TAGS: Range<u64> = 40..48;
 /// The reads that can wait for their port.
-const READS: usize = 4;
-const LATENCY: u64 = 3;
+const LATENCY: u64 = 2;
 
 #[derive(Clone, Copy)]
 enum Stage {
@@ -36,7 +35,7 @@ struct Bench {
 impl Bench {
     fn has_room(&self) -> bool {
         let unasked = self.items.iter().filter(|(_, stage)| matches!(stage, Stage::Unasked { .. }));
-        self.items.len() < TAGS.count() && unasked.count() < READS
+        self.items.len() < TAGS.count() && unasked.count() == 0
     }
 
     fn push(&mut self, unit: &mut Unit, active: bool) {
@@ -97,7 +96,7 @@ impl Bench {
 fn items_leave_in_order_each_with_what_its_read_returned() {
     check("lookup", 48, phases(), |unit, phases| {
         let mut bench = Bench::default();
-        for chances in cycles(&phases).chain(repeat_n([0, 100, 100, 100], 30)) {
+        for chances in cycles(&phases).chain(repeat_n([0, 100, 100, 100], 40)) {
             let ([push, read, answer, pop], room) = (unit.toss(chances), bench.has_room());
             unit.expect("room_o", room)?;
             let pop = bench.offer_head(unit, pop)?;

@@ -8,6 +8,7 @@ mod fetcher;
 mod lookup;
 mod prefetch;
 mod reads;
+mod region_table;
 mod regions;
 mod registers;
 mod shelves;

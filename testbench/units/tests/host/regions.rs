@@ -7,7 +7,7 @@ use proptest::option;
 use proptest::prelude::*;
 
 use crate::harness::memory::Region;
-use crate::harness::{Outcome, Unit, check, fields, layout, magnitude};
+use crate::harness::{Outcome, Unit, check, layout, magnitude};
 
 const LATENCY: usize = 3;
 /// The entries of the table that the test uses.
@@ -61,7 +61,7 @@ fn lookup() -> impl Strategy<Value = Lookup> {
 }
 
 fn load(unit: &mut Unit, place: usize, region: Region) {
-    unit.set_fields("load_i", &Region { key: region.key | ENTRIES[place], ..region }.load());
+    unit.load_region(Region { key: region.key | ENTRIES[place], ..region });
 }
 
 fn look_up(unit: &mut Unit, region: Region, lookup: Lookup) -> Answer {
@@ -91,17 +91,15 @@ fn segment_has_the_rights_of_its_region_only_with_the_whole_key_and_both_ends_in
     check("regions", 64, (uniform::<_, 4>(region()), vec(step, 0..200)), |unit, (mut regions, steps)| {
         for (place, region) in regions.into_iter().enumerate() {
             load(unit, place, region);
-            unit.tick()?;
         }
         let mut under_way = VecDeque::from([None; LATENCY]);
         for (lookup, change) in steps {
-            unit.set("valid_i", lookup.is_some());
-            under_way.push_back(lookup.map(|lookup| look_up(unit, regions[lookup.place], lookup)));
-            unit.set_fields("load_i", &fields().with("valid", 1, false).any("load", 256));
             if let Some((place, region)) = change {
                 load(unit, place, region);
                 regions[place] = region;
             }
+            unit.set("valid_i", lookup.is_some());
+            under_way.push_back(lookup.map(|lookup| look_up(unit, regions[lookup.place], lookup)));
             under_way.pop_front().flatten().map_or(Ok(()), |answer| expect(unit, answer))?;
             unit.tick()?;
         }

@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use plait_wire::host::{SEGMENTS, Segment};
 
 use crate::harness::extents::{self, Extent};
-use crate::harness::{Fields, Lag, Outcome, Unit, check, cycles, fields, layout, phases};
+use crate::harness::{Fields, Outcome, Unit, check, cycles, fields, layout, phases};
 
 /// Offers a new extent, and returns its parts.
 fn offer(unit: &mut Unit) -> VecDeque<Fields> {
@@ -39,16 +39,20 @@ fn accept(unit: &mut Unit, parts: &mut VecDeque<Fields>) -> Outcome {
 #[test]
 fn extent_is_cut_where_its_segments_end_or_is_refused_if_it_does_not_fit() {
     check("splitter", 128, phases(), |unit, phases| {
-        let (mut parts, mut room, mut cycles_with_room) = (VecDeque::new(), Lag::new(1), 0);
+        let (mut parts, mut may_ask, mut cycles_with_room) = (VecDeque::new(), false, 0);
         for chances in cycles(&phases) {
-            let [start, has_room] = unit.toss(chances);
+            let [start, has_room, granted] = unit.toss(chances);
             if start && parts.is_empty() {
                 (parts, cycles_with_room) = (offer(unit), 0);
             }
             unit.set("valid_i", !parts.is_empty());
             unit.set("room_i", has_room);
-            unit.expect_only_if("valid_o", room.pass(has_room))?;
-            cycles_with_room += usize::from(has_room && !parts.is_empty());
+            unit.set("granted_i", granted);
+            let asking = unit.is_set("asking_o")?;
+            unit.expect_only_if("asking_o", may_ask)?;
+            unit.expect_only_if("valid_o", asking && granted)?;
+            may_ask = if asking { !granted } else { has_room };
+            cycles_with_room += usize::from(has_room && granted && !parts.is_empty());
             unit.require(cycles_with_room <= 2 * SEGMENTS, || "a segment takes over two cycles".into())?;
             accept(unit, &mut parts)?;
             unit.tick()?;

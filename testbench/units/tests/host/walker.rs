@@ -6,7 +6,7 @@ use crate::harness::{Fields, Lag, Outcome, Unit, check, cycles, fields, phases};
 
 /// The extents that may come after `room_o` falls.
 const SLACK: usize = 2;
-const LATENCY: u64 = 14;
+const LATENCY: u64 = 12;
 
 struct Bench {
     host: Host,
@@ -14,8 +14,8 @@ struct Bench {
 }
 
 impl Bench {
-    fn new(unit: &mut Unit) -> Outcome<Self> {
-        Ok(Self { host: Host::new(unit)?, pieces: VecDeque::new() })
+    fn new(unit: &mut Unit) -> Self {
+        Self { host: Host::new(unit), pieces: VecDeque::new() }
     }
 
     fn add(&mut self, unit: &mut Unit, mut extent: Extent) -> Fields {
@@ -50,13 +50,15 @@ impl Bench {
 #[test]
 fn extents_become_their_pieces_on_the_bus_in_order_wherever_their_regions_allow() {
     check("walker", 96, phases(), |unit, phases| {
-        let (mut bench, mut room) = (Bench::new(unit)?, Lag::new(SLACK));
+        let (mut bench, mut room) = (Bench::new(unit), Lag::new(SLACK));
         for chances in cycles(&phases) {
-            let [push, happenings @ ..] = unit.toss::<5>(chances);
+            let [push, granted, happenings @ ..] = unit.toss::<6>(chances);
+            unit.set("region_granted_i", granted);
             let extent = (room.pass(unit.is_set("room_o")?) && push).then(|| Extent::random(unit));
             let extent = extent.map(|extent| bench.add(unit, extent));
             bench.tick(unit, extent, happenings)?;
         }
+        unit.set("region_granted_i", true);
         (0..400).try_for_each(|_| bench.tick(unit, None, [true; 4]))?;
         unit.require(bench.pieces.is_empty(), || format!("{} pieces were lost", bench.pieces.len()))
     });
@@ -65,7 +67,7 @@ fn extents_become_their_pieces_on_the_bus_in_order_wherever_their_regions_allow(
 #[test]
 fn extents_that_need_no_reads_pass_at_one_in_two_cycles() {
     check("walker", 4, 1..100u64, |unit, count| {
-        let mut bench = Bench::new(unit)?;
+        let mut bench = Bench::new(unit);
         for cycle in 0..2 * count - 1 + LATENCY {
             let extent = (cycle % 2 == 0 && cycle < 2 * count).then(|| bench.add(unit, Extent::default()));
             unit.expect("room_o", true)?;

@@ -180,7 +180,7 @@ fn orders_go_first_and_each_arrival_is_placed_and_answered_as_the_model_says() {
         let mut bench = Bench { qps, located, due, busy: false };
         unit.set("cnp_gap_i", CNP_GAP);
         unit.wipe(16)?;
-        regions::load(unit)?;
+        regions::load(unit);
         for (connection, kinds, failed, busy, phases) in rounds {
             // A failure that comes with the first of an unbroken run of orders waits for the last.
             let kinds = kinds.map(|kind| kind.or(failed.map(|_| Kind::Cap)));

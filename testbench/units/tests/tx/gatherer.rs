@@ -100,7 +100,7 @@ impl Bench {
 fn packet_comes_in_order_with_all_its_bytes_or_as_a_fault_or_a_refusal() {
     check("gatherer", 96, (vec(outgoing(), 1..40), phases()), |unit, (packets, phases)| {
         let (reads, runs, framer) = Default::default();
-        let mut bench = Bench { host: Host::new(unit)?, reads, packets: VecDeque::new(), runs, framer };
+        let mut bench = Bench { host: Host::new(unit), reads, packets: VecDeque::new(), runs, framer };
         let (mut room, mut packets, mut chances) = (Lag::new(2), packets.iter().cycle(), cycles(&phases));
         for _ in 0..20_000 {
             let next = chances.next();

@@ -3,8 +3,8 @@
 use plait_wire::host::{PAGE_BYTES, Rights, Segment};
 use rand::Rng;
 
+use crate::harness::Unit;
 use crate::harness::memory::Region;
-use crate::harness::{Outcome, Unit};
 
 pub const DOMAIN: u16 = 0x5aa5;
 
@@ -16,16 +16,12 @@ const PAGED: u32 = 1 << 5;
 const FOREIGN: u32 = 1 << 6;
 const FIRST_KEY: u32 = 0x8765_4380;
 
-pub fn load(unit: &mut Unit) -> Outcome {
+pub fn load(unit: &mut Unit) {
     for key in FIRST_KEY..FIRST_KEY + 2 * FOREIGN {
         let (rights, paged) = (Rights::from_bits_truncate(key), key & PAGED != 0);
         let domain = if key & FOREIGN == 0 { DOMAIN } else { DOMAIN ^ 1 << (key % 16) };
-        let region = Region { key, rights, domain, paged, start: START, end: END, shift: SHIFT };
-        unit.set_fields("region_load_i", &region.load());
-        unit.tick()?;
+        unit.load_region(Region { key, rights, domain, paged, start: START, end: END, shift: SHIFT });
     }
-    unit.set("region_load_i", 0u8);
-    Ok(())
 }
 
 /// A segment that may be used with `right`. Unless it is `good`, it lacks that right, is of another domain,
