@@ -8,7 +8,6 @@ use rand::seq::IteratorRandom;
 use crate::harness::{Outcome, Unit, check, cycles, fields, layout, phases};
 
 const TAGS: Range<u64> = 40..48;
-/// The reads that can wait for their port.
 const LATENCY: u64 = 2;
 
 #[derive(Clone, Copy)]
