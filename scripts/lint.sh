@@ -26,8 +26,11 @@ if ((${#python[@]} > 0)); then
 fi
 
 lint_rtl() { run "$verilator" --lint-only -Wall --top-module plait_engine -F rtl/plait.f "$@"; }
-lint_rtl
-lint_rtl -GQPS=64 -GBITMAP=64 -GSLOTS=4
+while read -ra config; do
+  lint_rtl "${config[@]:1}"
+done < <(grep -v '^#' rtl/configs.txt)
+# The ends of the parameters' ranges.
+lint_rtl -GQPS=16 -GBITMAP=64 -GSLOTS=4
 lint_rtl -GQPS=8192 -GBITMAP=512
 lint_app() { run "$verilator" --lint-only -Wall --top-module mqnic_app_block -F rtl/plait.f "$@"; }
 # As on a U50, on a U200 or a U250, and in Corundum's template.

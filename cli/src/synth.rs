@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use plait_synth::{Budget, Settings};
+use plait_testbench::BuiltSize;
 
 use crate::console::{self, Error};
 use crate::run::built_size;
@@ -16,14 +17,14 @@ pub struct Flags {
     #[arg(long, value_name = "MODULE", default_value_t = Settings::default().top)]
     top: String,
     /// The built size
-    #[arg(long, value_name = "NAME", default_value = "default", value_parser = built_size)]
-    config: &'static str,
-    /// Queue pairs: a power of two from 16 to 8192
-    #[arg(long, value_name = "N", default_value_t = Settings::default().qps)]
-    qps: u32,
-    /// The largest bitmap and span: 64, 128, 256 or 512
-    #[arg(long, value_name = "N", default_value_t = Settings::default().bitmap)]
-    bitmap: u32,
+    #[arg(long, value_name = "NAME", default_value = "default", value_parser = built_size())]
+    config: BuiltSize,
+    /// Queue pairs: a power of two from 16 to 8192 [default: those of --config]
+    #[arg(long, value_name = "N")]
+    qps: Option<u32>,
+    /// The largest bitmap and span: 64, 128, 256 or 512 [default: that of --config]
+    #[arg(long, value_name = "N")]
+    bitmap: Option<u32>,
     /// A folder with a plait.f, in place of the RTL built into this program
     #[arg(long, value_name = "DIR")]
     rtl: Option<PathBuf>,
@@ -43,6 +44,8 @@ pub struct Flags {
 
 pub fn main(flags: Flags) -> Result<(), Error> {
     let Flags { top, qps, bitmap, flatten, rtl, .. } = flags;
+    let built = flags.config.config();
+    let (qps, bitmap) = (qps.unwrap_or(built.qps as u32), bitmap.unwrap_or(built.bitmap));
     let budget = flags.budget.as_deref().map(Budget::read).transpose().map_err(Error::input)?;
     console::note(format_args!("Synthesising {top}; the whole engine takes minutes."));
     let mut report =

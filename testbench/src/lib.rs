@@ -6,7 +6,8 @@
 //!   are what a driver runs on. It checks the rules of every port.
 //! - A [`System`] adds both drivers and an oracle, which checks every byte and every completion.
 //! - A [`Scenario`] is a workload for a system, as plain data, and gives an [`Outcome`]. Its messages
-//!   are multipath WRITEs, unless a [`Trial`] gives them another operation or mode.
+//!   are multipath WRITEs, unless a [`Trial`] gives them another operation or mode. A trial also
+//!   chooses the engine's [`BuiltSize`] and the [`HostLink`].
 //!
 //! A [`Datacentre`] puts any number of such NICs in a network of packet-level hosts.
 //! A [`Port`] plugs one into a QEMU guest or a TAP device.
@@ -28,6 +29,7 @@ mod port;
 mod rig;
 mod scenario;
 mod setup;
+mod size;
 mod stall;
 mod system;
 mod trace;
@@ -41,7 +43,7 @@ struct DriverManual;
 pub use capture::{Captured, Dma};
 pub use datacentre::Datacentre;
 pub use failure::{Failure, Fault};
-pub use host::Transfer;
+pub use host::{HostLink, Transfer};
 pub use options::QpOptions;
 pub use oracle::{End, Message, Op};
 pub use plait_driver::Mode;
@@ -49,6 +51,7 @@ pub use port::{Cable, Port, PortStats};
 pub use rig::{Host, Rig};
 pub use scenario::{Evidence, Outcome, Progress, Scenario, Traffic, Trial};
 pub use setup::{Engine, Recording, Setup};
+pub use size::BuiltSize;
 pub use system::System;
 pub use trace::Trace;
 pub use wire::WireStats;

@@ -6,11 +6,11 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
 use crate::device::Device;
-use crate::host::{BusMaster, Memory, Reader, Writer};
+use crate::host::{Access, BusMaster, Memory, Pcie, Reader, Writer};
 use crate::mac::{Receiver, Transmitter};
 use crate::monitor::Monitor;
 use crate::stall::Stall;
-use crate::{Dma, Fault};
+use crate::{Dma, Fault, HostLink};
 
 /// The control port never stalls more than this, so that a driver can always say what went wrong.
 const MOST_BUS_STALL: f64 = 0.5;
@@ -22,16 +22,26 @@ pub(crate) struct Surroundings {
     pub transmitter: Transmitter,
     pub monitor: Monitor,
     reader: Reader,
+    link: Option<Pcie>,
 }
 
 impl Surroundings {
-    fn new(stall: f64, seeds: &mut Pcg64Mcg) -> Self {
+    fn new(stall: f64, link: HostLink, seeds: &mut Pcg64Mcg) -> Self {
         Self {
             bus: BusMaster::new(Stall::new(stall.min(MOST_BUS_STALL), seeds)),
             writer: Writer::new(Stall::new(stall, seeds)),
             transmitter: Transmitter::new(Stall::new(stall, seeds)),
             monitor: Monitor::new(),
             reader: Reader::new(Stall::new(stall, seeds)),
+            link: (link == HostLink::Pcie3x16).then(Pcie::default),
+        }
+    }
+
+    /// Sends a register access on its way to the engine.
+    pub fn start_access(&mut self, access: Access) {
+        match &mut self.link {
+            Some(link) => link.start_access(access),
+            None => self.bus.start(access),
         }
     }
 }
@@ -47,22 +57,24 @@ pub(crate) struct Nic {
     pub dmas: Option<Vec<Dma>>,
     inputs: Inputs,
     stall: f64,
+    link: HostLink,
     seeds: Pcg64Mcg,
 }
 
 impl Nic {
     /// A NIC whose first cycle is a reset.
-    pub fn new(device: Box<dyn Device>, stall: f64, seeds: &mut Pcg64Mcg) -> Self {
+    pub fn new(device: Box<dyn Device>, stall: f64, link: HostLink, seeds: &mut Pcg64Mcg) -> Self {
         let mut seeds = Pcg64Mcg::from_rng(seeds);
         Self {
             device,
             memory: Memory::new(&mut seeds),
             receiver: Receiver::new(Stall::new(stall, &mut seeds)),
-            around: Surroundings::new(stall, &mut seeds),
+            around: Surroundings::new(stall, link, &mut seeds),
             resetting: true,
             dmas: None,
             inputs: Inputs::default(),
             stall,
+            link,
             seeds,
         }
     }
@@ -71,18 +83,22 @@ impl Nic {
     #[inline]
     pub fn exchange(&mut self, now: u64) -> Result<(), Fault> {
         if std::mem::take(&mut self.resetting) {
-            self.around = Surroundings::new(self.stall, &mut self.seeds);
+            self.around = Surroundings::new(self.stall, self.link, &mut self.seeds);
             self.inputs = Inputs { reset: true, rx: self.receiver.step(), ..Inputs::default() };
             return Ok(());
         }
-        let Surroundings { bus, reader, writer, transmitter, monitor } = &mut self.around;
+        let Surroundings { bus, reader, writer, transmitter, monitor, link } = &mut self.around;
+        if let Some(link) = link {
+            link.advance(now);
+            std::iter::from_fn(|| link.take_access()).for_each(|access| bus.start(access));
+        }
         let (outputs, inputs) = (self.device.outputs(), &mut self.inputs);
         inputs.reset = false;
         inputs.bus = bus.step(&outputs.bus)?;
         inputs.rx = self.receiver.step();
         inputs.tx_ready = transmitter.step(Time::CYCLE * now, outputs.tx.as_ref())?;
-        reader.step(now, &mut self.memory, outputs, inputs)?;
-        writer.step(now, &mut self.memory, outputs, inputs)?;
+        reader.step(now, &mut self.memory, link.as_mut(), outputs, inputs)?;
+        writer.step(now, &mut self.memory, link.as_mut(), outputs, inputs)?;
         if let Some(dmas) = &mut self.dmas {
             let dma = |is_write| move |Descriptor { address, len, .. }| Dma { is_write, address, len };
             dmas.extend(outputs.read.filter(|_| inputs.read_ready).map(dma(false)));

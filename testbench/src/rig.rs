@@ -11,10 +11,10 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
 use crate::capture::Pcap;
-use crate::host::Memory;
+use crate::host::{Access, Memory};
 use crate::nic::Nic;
 use crate::wire::{self, Wire};
-use crate::{Captured, Dma, Failure, Recording, Setup, Transfer, WireStats, device};
+use crate::{BuiltSize, Captured, Dma, Failure, HostLink, Recording, Setup, Transfer, WireStats, device};
 
 /// The longest that a register read may take, with all the writes before it.
 pub(crate) const BUS_PATIENCE: u64 = 1_000_000;
@@ -47,7 +47,7 @@ impl World {
     }
 
     fn read_register(&mut self, nic: usize, address: u16) -> Result<u32, Failure> {
-        self.nics[nic].around.bus.start_read(address);
+        self.nics[nic].around.start_access(Access::Read { address });
         for _ in 0..BUS_PATIENCE {
             self.step()?;
             if let Some(value) = self.nics[nic].around.bus.take_answer() {
@@ -64,12 +64,22 @@ impl World {
 pub struct Rig(Rc<RefCell<World>>);
 
 impl Rig {
-    /// Builds the hardware and resets it.
+    /// Builds the hardware and resets it. The engines have the default size, and DMA is ideal.
     pub fn new(setup: &Setup, recording: &Recording) -> Result<Self, Failure> {
+        Self::build(setup, BuiltSize::Default, HostLink::Ideal, recording)
+    }
+
+    pub(crate) fn build(
+        setup: &Setup,
+        size: BuiltSize,
+        link: HostLink,
+        recording: &Recording,
+    ) -> Result<Self, Failure> {
         setup.check()?;
         let mut seeds = Pcg64Mcg::seed_from_u64(!setup.seed);
         let mut nic = |index| {
-            device::build(setup, index, recording).map(|device| Nic::new(device, setup.stall, &mut seeds))
+            device::build(setup, size, index, recording)
+                .map(|device| Nic::new(device, setup.stall, link, &mut seeds))
         };
         let pcap = recording.pcap.as_deref().map(Pcap::create).transpose()?;
         let world =
@@ -217,7 +227,7 @@ impl Bus for Host {
     }
 
     fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {
-        self.rig.nic(self.nic).around.bus.write(address, value);
+        self.rig.nic(self.nic).around.start_access(Access::Write { address, value });
         Ok(())
     }
 }

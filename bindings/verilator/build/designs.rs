@@ -1,4 +1,4 @@
-//! What to build: the engine, and the lines of `designs.txt`.
+//! What to build: the engine in each of its configurations, and the lines of `designs.txt`.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -14,7 +14,7 @@ const ENGINE: &str = "plait_engine";
 pub enum Flavour {
     /// Long runs of the engine: no tracing, fully optimised.
     Fast,
-    /// Waveforms of the engine.
+    /// Waveforms of the engine, and all runs of its other configurations.
     Traced,
     /// Tests of one unit: traced, and quick to compile.
     Unit,
@@ -47,13 +47,7 @@ pub fn load(package: &Path, rtl: &Path, with_units: bool) -> Result<Vec<Design>>
     let sources = file_list(rtl)?;
     let mut designs = Vec::new();
     if sources.iter().any(|path| path.file_stem().is_some_and(|stem| stem == ENGINE)) {
-        designs.extend([Flavour::Fast, Flavour::Traced].map(|flavour| Design {
-            name: ENGINE.to_owned(),
-            top: ENGINE.to_owned(),
-            overrides: Vec::new(),
-            sources: sources.clone(),
-            flavour,
-        }));
+        designs.extend(engines(rtl, &sources)?);
     }
     if with_units {
         for (number, line) in entries(&package.join("designs.txt"))? {
@@ -68,6 +62,26 @@ pub fn load(package: &Path, rtl: &Path, with_units: bool) -> Result<Vec<Design>>
     if let Some(wanted) = env::var("PLAIT_DESIGNS").ok().filter(|names| !names.is_empty()) {
         let is_wanted = |name: &str| wanted.split(',').any(|word| word.trim() == name);
         designs.retain(|design| is_wanted(&design.name) || is_wanted(&design.class()));
+    }
+    Ok(designs)
+}
+
+/// Every build takes a minute or more, so only the default configuration has a fast one too.
+fn engines(rtl: &Path, sources: &[PathBuf]) -> Result<Vec<Design>> {
+    let engine = |name: String, overrides, flavour| Design {
+        name,
+        top: ENGINE.to_owned(),
+        overrides,
+        sources: sources.to_vec(),
+        flavour,
+    };
+    let mut designs =
+        Vec::from([Flavour::Fast, Flavour::Traced].map(|flavour| engine(ENGINE.into(), Vec::new(), flavour)));
+    for (_, line) in entries(&rtl.join("configs.txt"))? {
+        let mut words = line.split_whitespace().map(str::to_owned);
+        if let Some(name) = words.next().filter(|name| name != "default") {
+            designs.push(engine(format!("{ENGINE}_{name}"), words.collect(), Flavour::Traced));
+        }
     }
     Ok(designs)
 }

@@ -92,8 +92,11 @@ fn translation_units(design: &Design, folder: &Path) -> Result<Vec<Unit>> {
         Flavour::Traced => Effort::Light,
         Flavour::Fast => Effort::Full,
     };
-    // Verilator marks the files that run only at start-up.
-    let (cold, hot) = sources.into_iter().partition(|path| path.to_string_lossy().ends_with("__Slow.cpp"));
+    // Verilator marks the files that run only at start-up, and those that only write waveforms.
+    let is_cold = |name: &str| name.ends_with("__Slow.cpp") || name.contains("__Trace");
+    let (cold, hot) = sources
+        .into_iter()
+        .partition(|path| is_cold(&path.file_name().unwrap_or_default().to_string_lossy()));
     Ok(vec![unit("hot", effort, hot), unit("cold", Effort::None, cold)])
 }
 

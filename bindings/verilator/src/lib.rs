@@ -1,7 +1,8 @@
 //! The plait RTL, compiled by Verilator, behind a safe interface.
 //!
-//! A [`Design`] is one running instance of a top module. [`ENGINE`] is always built; the `units`
-//! feature adds the designs listed in `designs.txt`.
+//! A [`Design`] is one running instance of a top module. [`ENGINE`] is always built, and so are its
+//! other configurations, `plait_engine_small` and `plait_engine_large`. The `units` feature adds the designs
+//! listed in `designs.txt`.
 //!
 //! ```
 //! use plait_verilator::{Design, Options};

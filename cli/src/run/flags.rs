@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use plait_fabric::{Faults, Link, Rate, Time};
-use plait_testbench::{Engine, Failure, Message, Op, Scenario, Setup, Traffic, Trial};
+use plait_testbench::{BuiltSize, Engine, Failure, HostLink, Message, Op, Scenario, Setup, Traffic, Trial};
 
 use super::operation::{Operation, Transport};
 use crate::request::Keys;
-use crate::units::{count, probability, rate, refusal, size, time};
+use crate::units::{count, probability, rate, size, time};
 
 const DEFAULT_SIZE: u32 = 1_000_000;
 
@@ -29,9 +29,12 @@ pub struct Flags {
     /// The transport; rc is standard RoCEv2, on one path for each QP [default: multipath]
     #[arg(long)]
     pub mode: Option<Transport>,
-    /// The built size; default is the only one
-    #[arg(long, value_name = "NAME", value_parser = built_size)]
-    pub config: Option<&'static str>,
+    /// The built size, which bounds --qps, --bitmap and --span [default: default]
+    #[arg(long, value_name = "NAME", value_parser = built_size())]
+    pub config: Option<BuiltSize>,
+    /// What lies between each NIC and its host; pcie3x16 is a PCIe Gen3 x16 link [default: ideal]
+    #[arg(long, value_name = "NAME", value_parser = host_link())]
+    pub dma: Option<HostLink>,
     /// Decides everything that is random [default: 1]
     #[arg(long, value_name = "N", value_parser = count::<u64>)]
     pub seed: Option<u64>,
@@ -45,7 +48,7 @@ pub struct Flags {
     /// Messages for each QP; a run is at most 100M messages and 1TB [default: 1]
     #[arg(long, value_name = "N", value_parser = count::<u64>, help_heading = "Traffic")]
     pub count: Option<u64>,
-    /// Queue pairs, up to 1024 [default: 1]
+    /// Queue pairs, up to those of --config [default: 1]
     #[arg(long, value_name = "N", value_parser = count::<usize>, help_heading = "Traffic")]
     pub qps: Option<usize>,
     /// Both NICs make requests
@@ -59,10 +62,10 @@ pub struct Flags {
     /// The payload of a full packet: 256, 512, 1024, 2048 or 4096 [default: 4096]
     #[arg(long, value_name = "N", value_parser = size::<u32>, help_heading = "Transport")]
     pub mtu: Option<u32>,
-    /// Packets that the receiver tracks, up to 256 [default: 256]
+    /// Packets that the receiver tracks, up to the bitmap of --config [default: that]
     #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "Transport")]
     pub bitmap: Option<u32>,
-    /// The most packets outstanding, up to 256 [default: the bitmap]
+    /// The most packets outstanding, up to the bitmap of --config [default: the bitmap]
     #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "Transport")]
     pub span: Option<u32>,
     /// The first PSN, up to 0xffffff [default: from the seed]
@@ -129,13 +132,15 @@ impl Flags {
             ..defaults
         };
         let mut scenario = Scenario::new(setup, self.traffic());
-        let options = &mut scenario.options;
+        let (options, size) = (&mut scenario.options, self.config.unwrap_or_default());
         options.mtu = self.mtu.unwrap_or(options.mtu);
-        options.bitmap = self.bitmap.unwrap_or(options.bitmap);
+        options.bitmap = self.bitmap.unwrap_or(size.config().bitmap);
         options.span = self.span.unwrap_or(options.bitmap);
         options.start_psn = self.start_psn;
-        let trial =
+        let mut trial =
             Trial::new(scenario, self.op.unwrap_or_default().op(), self.mode.unwrap_or_default().mode());
+        trial.size = size;
+        trial.link = self.dma.unwrap_or_default();
         trial.check().map(|()| trial)
     }
 
@@ -201,6 +206,15 @@ fn failure(text: &str) -> Result<(usize, Time), String> {
     Ok((count(path)?, time(at)?))
 }
 
-pub fn built_size(text: &str) -> Result<&'static str, String> {
-    if text == "default" { Ok("default") } else { Err(refusal(text, &["small", "large"], "default")) }
+fn host_link() -> impl TypedValueParser<Value = HostLink> {
+    PossibleValuesParser::new(["ideal", "pcie3x16"]).try_map(|name| serde_json::from_value(name.into()))
+}
+
+pub fn built_size() -> impl TypedValueParser<Value = BuiltSize> {
+    let value = |size: &BuiltSize| {
+        let config = size.config();
+        PossibleValue::new(size.name()).help(format!("{} QPs, bitmap {}", config.qps, config.bitmap))
+    };
+    PossibleValuesParser::new(BuiltSize::ALL.iter().map(value))
+        .try_map(|name| serde_json::from_value(name.into()))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use plait_fabric::{Link, LinkStats};
-use plait_testbench::{Engine, Failure, Outcome, Scenario};
+use plait_testbench::{BuiltSize, Engine, Failure, HostLink, Outcome, Scenario};
 use plait_wire::host::Counter;
 use serde::Serialize;
 
@@ -41,7 +41,8 @@ pub struct Report {
 pub struct Settings {
     pub engine: Engine,
     pub mode: Transport,
-    config: &'static str,
+    config: BuiltSize,
+    dma: HostLink,
     seed: u64,
     pub op: Operation,
     size: u32,
@@ -118,7 +119,8 @@ impl Settings {
         Self {
             engine: setup.engine,
             mode: flags.mode.unwrap_or_default(),
-            config: flags.config.unwrap_or("default"),
+            config: flags.config.unwrap_or_default(),
+            dma: flags.dma.unwrap_or_default(),
             seed: setup.seed,
             op: flags.op.unwrap_or_default(),
             size: message.length,

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use plait_fabric::Rate;
-use plait_testbench::{Engine, Mode, Scenario, Trial};
+use plait_testbench::{BuiltSize, Engine, HostLink, Mode, Scenario, Trial};
 use plait_wire::{DATA_OVERHEAD, LINE_OVERHEAD, Opcode, Operation};
 
 use super::operation::Transport;
@@ -37,9 +37,16 @@ impl Display for Plan<'_> {
             Engine::Model => "Cycle model",
             Engine::Packet => "Packet engine",
         };
+        f.write_str(engine)?;
+        if self.0.size != BuiltSize::Default {
+            write!(f, ", {} configuration", self.0.size)?;
+        }
+        if self.0.link == HostLink::Pcie3x16 {
+            f.write_str(", behind PCIe Gen3 x16")?;
+        }
         write!(
             f,
-            "{engine}; MTU {}, bitmap {}, span {}, seed {}",
+            "; MTU {}, bitmap {}, span {}, seed {}",
             options.mtu, options.bitmap, options.span, setup.seed
         )
     }

@@ -8,6 +8,7 @@ fn bad_value_is_blamed_on_its_flag() {
         ("--engine", "fpga"),
         ("--mode", "ud"),
         ("--config", "huge"),
+        ("--dma", "pcie"),
         ("--op", "flush"),
         ("--seed", "-1"),
         ("--size", "2147483649"),
@@ -51,7 +52,8 @@ fn bad_value_is_blamed_on_its_flag() {
 
 #[test]
 fn packet_engine_refuses_what_needs_ports() {
-    for (flag, value) in [("--stall", "0.1"), ("--vcd", "a.vcd"), ("--pcap", "a.pcap")] {
+    for (flag, value) in [("--stall", "0.1"), ("--vcd", "a.vcd"), ("--pcap", "a.pcap"), ("--dma", "pcie3x16")]
+    {
         let ran = plait(&format!("run --engine packet {flag} {value}"));
         ran.assert_refused(flag);
         assert_eq!(ran.out, "", "{flag}");

@@ -1,6 +1,7 @@
 //! The `plait` command, as a user runs it.
 
 mod bad_input;
+mod configs;
 mod decode;
 mod files;
 mod operations;

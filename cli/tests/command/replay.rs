@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use plait_testbench::{Engine, Evidence, Message, Mode, Op, Scenario, Setup, Traffic, Trial};
+use plait_testbench::{
+    BuiltSize, Engine, Evidence, HostLink, Message, Mode, Op, Scenario, Setup, Traffic, Trial,
+};
 
 use crate::{Desk, plait};
 
@@ -63,6 +65,16 @@ fn case_saved_in_version_2_opens_with_its_operation_and_mode() {
 }
 
 #[test]
+fn case_saved_in_version_3_opens_with_its_hardware() {
+    let desk = Desk::with("case.json", include_str!("../case-version-3.json"));
+    let mut trial = Trial::from(small_scenario());
+    (trial.size, trial.link, trial.first_qp) = (BuiltSize::Large, HostLink::Pcie3x16, 8191);
+    assert_eq!(Trial::load(&desk.path("case.json")).unwrap(), trial);
+    assert!(Scenario::load(&desk.path("case.json")).is_err());
+    assert_eq!(Trial::load(&trial.investigate(desk.0.path()).unwrap().case).unwrap(), trial);
+}
+
+#[test]
 fn failing_read_is_replayed_as_a_read() {
     let (desk, mut trial) = (Desk::new(), Trial::new(small_scenario(), Op::Read, Mode::Rc));
     trial.scenario.setup.planted_bug = Some(100);
@@ -78,8 +90,15 @@ fn damaged_case_is_refused_with_its_name() {
     let cases = [
         (text[..100].to_owned(), "case.json: EOF while parsing"),
         (
-            text.replace("\"version\": 2", "\"version\": 3"),
-            "case.json: this program reads versions 1 to 2, not 3",
+            text.replace("\"version\": 3", "\"version\": 4"),
+            "case.json: this program reads versions 1 to 3, not 4",
+        ),
+        (text.replace("\"version\": 3", "\"version\": 2"), "case.json: unknown field `config`"),
+        (text.replace("\"default\"", "\"huge\""), "case.json: unknown variant `huge`"),
+        (text.replace("\"default\"", "\"small\""), "case.json: bitmap: 256 is outside 1 to 64"),
+        (
+            text.replace("\"first_qp\": 0", "\"first_qp\": 1024"),
+            "case.json: first_qp: 1024 is outside 0 to 1023",
         ),
         (text.replace("\"write\"", "\"flush\""), "case.json: unknown variant `flush`"),
         (text.replace("\"write\"", "\"fetch-add\""), "case.json: size: a fetch-and-add has 8 bytes, not 129"),

@@ -13,7 +13,7 @@ use super::connection::Connection;
 use crate::failure::require;
 use crate::nic::Nic;
 use crate::oracle::Ledger;
-use crate::{Failure, Fault, Recording, Setup, device};
+use crate::{BuiltSize, Failure, Fault, HostLink, Recording, Setup, device};
 
 /// Cycles without a frame after which the engines have nothing more to say.
 const QUIET: u64 = 1024;
@@ -53,10 +53,10 @@ impl Hardware {
     pub fn new(network: Hybrid, nodes: &[u32], setup: &Setup, mtu: u32) -> Result<Self, Failure> {
         let mut seeds = Pcg64Mcg::seed_from_u64(!setup.seed);
         let host = |&node: &u32| -> Result<Host, Failure> {
-            let device = device::build(setup, node as usize, &Recording::default())?;
+            let device = device::build(setup, BuiltSize::Default, node as usize, &Recording::default())?;
             Ok(Host {
                 node,
-                nic: Nic::new(device, setup.stall, &mut seeds),
+                nic: Nic::new(device, setup.stall, HostLink::Ideal, &mut seeds),
                 held_writes: None,
                 completed_at: VecDeque::new(),
                 awaited: Vec::new(),

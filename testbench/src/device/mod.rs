@@ -10,7 +10,7 @@ mod waveform;
 
 use plait_engine::ports::{Inputs, Outputs};
 
-use crate::{Engine, Failure, Fault, Recording, Setup};
+use crate::{BuiltSize, Engine, Failure, Fault, Recording, Setup};
 
 /// A clocked engine.
 pub(crate) trait Device {
@@ -25,11 +25,16 @@ pub(crate) trait Device {
 }
 
 /// The engine of NIC `nic`, before its reset.
-pub(crate) fn build(setup: &Setup, nic: usize, recording: &Recording) -> Result<Box<dyn Device>, Failure> {
+pub(crate) fn build(
+    setup: &Setup,
+    size: BuiltSize,
+    nic: usize,
+    recording: &Recording,
+) -> Result<Box<dyn Device>, Failure> {
     let vcd = |kind| recording.waveforms.as_ref().map(|folder| folder.join(format!("nic{nic}-{kind}.vcd")));
-    let model = || model::Model::new(setup, vcd("model"));
+    let model = || model::Model::new(setup, size, vcd("model"));
     #[cfg(feature = "rtl")]
-    let rtl = || rtl::Rtl::new(setup.seed.wrapping_mul(2) | nic as u64, setup.junk, vcd("rtl"));
+    let rtl = || rtl::Rtl::new(size, setup.seed.wrapping_mul(2) | nic as u64, setup.junk, vcd("rtl"));
     match setup.engine {
         Engine::Model => Ok(Box::new(model()?)),
         #[cfg(feature = "rtl")]

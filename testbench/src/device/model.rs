@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use plait_engine::Engine;
 use plait_engine::ports::{Inputs, Outputs};
-use plait_engine::{Config, Engine};
 
 use super::Device;
 use super::waveform::Waveform;
-use crate::{Failure, Fault, Setup};
+use crate::{BuiltSize, Failure, Fault, Setup};
 
 pub(super) struct Model {
     engine: Engine,
@@ -20,10 +20,10 @@ pub(super) struct Model {
 }
 
 impl Model {
-    pub fn new(setup: &Setup, vcd: Option<PathBuf>) -> Result<Self, Failure> {
+    pub fn new(setup: &Setup, size: BuiltSize, vcd: Option<PathBuf>) -> Result<Self, Failure> {
         let create = |path: PathBuf| Waveform::create(&path).map_err(|cause| Failure::file(&path, cause));
         Ok(Self {
-            engine: Engine::new(Config::default()).map_err(|cause| Failure::invalid("config", cause))?,
+            engine: Engine::new(size.config()).map_err(|cause| Failure::invalid("config", cause))?,
             waveform: vcd.map(create).transpose()?,
             planted_bug: setup.planted_bug,
             falsified: None,

@@ -9,7 +9,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::{Device, signals};
 use crate::failure::require;
-use crate::{Failure, Fault};
+use crate::{BuiltSize, Failure, Fault};
 
 macro_rules! ports {
     ($($name:ident)*) => {
@@ -70,12 +70,13 @@ impl Junk {
 }
 
 impl Rtl {
-    pub fn new(seed: u64, junk: bool, vcd: Option<PathBuf>) -> Result<Self, Failure> {
+    pub fn new(size: BuiltSize, seed: u64, junk: bool, vcd: Option<PathBuf>) -> Result<Self, Failure> {
         let refusal = |error| match error {
             Error::CreateVcd { path, cause } => Failure::file(&path, cause),
             other => Failure::invalid("engine", other),
         };
-        let design = Design::new(ENGINE, &Options { seed, vcd }).map_err(refusal)?;
+        let name = if size == BuiltSize::Default { ENGINE.to_owned() } else { format!("{ENGINE}_{size}") };
+        let design = Design::new(&name, &Options { seed, vcd }).map_err(refusal)?;
         Ok(Self {
             ports: Ports::find(&design).map_err(refusal)?,
             junk: junk.then(|| Junk::new(&design, seed)),

@@ -8,6 +8,13 @@ use crate::Fault;
 use crate::failure::require;
 use crate::stall::Stall;
 
+/// What software does to a register.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Access {
+    Write { address: u16, value: u32 },
+    Read { address: u16 },
+}
+
 /// Values waiting for one channel. Once offered, a value stays until it is taken.
 #[derive(Debug, Default)]
 struct Channel<T> {
@@ -54,6 +61,13 @@ impl BusMaster {
 
     pub fn start_read(&mut self, address: u16) {
         self.ar.waiting.push_back(address);
+    }
+
+    pub fn start(&mut self, access: Access) {
+        match access {
+            Access::Write { address, value } => self.write(address, value),
+            Access::Read { address } => self.start_read(address),
+        }
     }
 
     pub fn take_answer(&mut self) -> Option<u32> {

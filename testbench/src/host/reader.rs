@@ -1,13 +1,16 @@
-//! DMA reads. Memory is read when the descriptor is taken, and the data returns 1 µs later.
+//! DMA reads. Memory is read when the descriptor is taken, and the data returns 1 µs later. Over
+//! PCIe it returns once all of it has also crossed the link.
+
+use std::collections::VecDeque;
 
 use plait_engine::ports::{BEAT_BYTES, Descriptor, Inputs, Outputs, ReadBeat};
 
-use super::Memory;
 use super::dma::{Job, Jobs};
+use super::{Memory, Pcie};
 use crate::Fault;
 use crate::stall::Stall;
 
-const LATENCY: u64 = 250;
+pub(super) const LATENCY: u64 = 250;
 
 /// The read whose beats are on their way.
 #[derive(Debug)]
@@ -20,13 +23,15 @@ struct Burst {
 #[derive(Debug)]
 pub(crate) struct Reader {
     jobs: Jobs,
+    /// The reads that are on the PCIe link, the oldest first.
+    crossing: VecDeque<Job>,
     burst: Option<Burst>,
     stall: Stall,
 }
 
 impl Reader {
     pub fn new(stall: Stall) -> Self {
-        Self { jobs: Jobs::new("read"), burst: None, stall }
+        Self { jobs: Jobs::new("read"), crossing: VecDeque::new(), burst: None, stall }
     }
 
     #[inline]
@@ -34,12 +39,18 @@ impl Reader {
         &mut self,
         now: u64,
         memory: &mut Memory,
+        mut link: Option<&mut Pcie>,
         engine: &Outputs,
         to: &mut Inputs,
     ) -> Result<(), Fault> {
-        to.read_ready = self.stall.allows();
+        to.read_ready = self.stall.allows() && link.as_deref().is_none_or(Pcie::takes_reads);
         if let Some(descriptor) = engine.read.filter(|_| to.read_ready) {
-            self.accept(now, memory, descriptor)?;
+            self.accept(now, memory, link.as_deref_mut(), descriptor)?;
+        }
+        if let Some(link) = link {
+            for job in self.crossing.drain(..link.take_finished_reads()) {
+                self.jobs.schedule(now + self.stall.extra_latency(), job);
+            }
         }
         if self.burst.is_none() && self.jobs.has_due(now) {
             self.start_burst();
@@ -47,12 +58,23 @@ impl Reader {
         self.next_beat(memory, &mut to.read_data)
     }
 
-    fn accept(&mut self, now: u64, memory: &mut Memory, descriptor: Descriptor) -> Result<(), Fault> {
+    fn accept(
+        &mut self,
+        now: u64,
+        memory: &mut Memory,
+        link: Option<&mut Pcie>,
+        descriptor: Descriptor,
+    ) -> Result<(), Fault> {
         self.jobs.open(descriptor)?;
         let transfer = memory.check_read(descriptor)?;
         let fails = memory.is_doomed(transfer, descriptor.address);
         let job = Job { descriptor, bytes: memory.read(descriptor), fails };
-        self.jobs.schedule(now + LATENCY + self.stall.extra_latency(), job);
+        if let Some(link) = link {
+            link.read(descriptor);
+            self.crossing.push_back(job);
+        } else {
+            self.jobs.schedule(now + LATENCY + self.stall.extra_latency(), job);
+        }
         Ok(())
     }
 

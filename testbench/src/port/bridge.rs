@@ -12,7 +12,7 @@ use super::cable::padded;
 use super::{Cable, PortStats};
 use crate::capture::Pcap;
 use crate::nic::Nic;
-use crate::{Captured, Failure, Recording, Setup, device};
+use crate::{BuiltSize, Captured, Failure, HostLink, Recording, Setup, device};
 
 /// Cycles from one visit to the cable to the next, since each costs system calls.
 const CABLE_PERIOD: u64 = 50;
@@ -42,7 +42,12 @@ impl Bridge {
     pub fn new(cable: Cable, setup: &Setup, recording: &Recording) -> Result<Self, Failure> {
         let mut seeds = Pcg64Mcg::seed_from_u64(!setup.seed);
         Ok(Self {
-            nic: Nic::new(device::build(setup, 0, recording)?, setup.stall, &mut seeds),
+            nic: Nic::new(
+                device::build(setup, BuiltSize::Default, 0, recording)?,
+                setup.stall,
+                HostLink::Ideal,
+                &mut seeds,
+            ),
             cable,
             cycle: 0,
             last_activity: 0,

@@ -15,7 +15,7 @@ pub(super) fn run(
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Outcome, Failure> {
     let mut outcome = Outcome { directions: scenario.traffic.directions(), ..Outcome::default() };
-    let rig = match Rig::new(&scenario.setup, recording) {
+    let rig = match Rig::build(&scenario.setup, trial.size, trial.link, recording) {
         Err(failure @ Failure::Check { .. }) => return Ok(Outcome { failure: Some(failure), ..outcome }),
         built => built?,
     };
@@ -51,6 +51,7 @@ impl<'a> Run<'a> {
     fn connect(rig: &Rig, trial: &'a Trial) -> Result<Self, Failure> {
         let Scenario { setup, options, traffic } = &trial.scenario;
         let mut system = System::new(rig, setup, traffic.qps * options.depth)?;
+        system.skip_qps(trial.first_qp)?;
         let mut senders = Vec::new();
         for _ in 0..traffic.qps {
             senders.extend(&system.connect_for(options, trial.op, trial.mode)?[..traffic.directions()]);
@@ -59,7 +60,7 @@ impl<'a> Run<'a> {
         Ok(Self { system, traffic, succeeded: vec![0; senders.len()], senders, messages: 0 })
     }
 
-    fn tap(&mut self, &Trial { ref scenario, op, mode }: &Trial) -> Result<Tap, Failure> {
+    fn tap(&mut self, &Trial { ref scenario, op, mode, .. }: &Trial) -> Result<Tap, Failure> {
         let mut tap = Tap::new(self.now(), scenario.setup.paths.len());
         if mode == Mode::Rc || !op.is_push() {
             for sender in self.senders.clone() {

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use plait_driver::Mode;
 use serde::{Deserialize, Serialize};
 
-use crate::{Engine, Failure, Op, Outcome, Recording, Scenario, Trial};
+use crate::{BuiltSize, Engine, Failure, HostLink, Op, Outcome, Recording, Scenario, Trial};
 
 /// The version of the format of saved cases.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// No case that can be run is longer.
 const LONGEST_FILE: u64 = 1 << 25;
 
@@ -25,6 +25,21 @@ struct Heading {
 #[serde(deny_unknown_fields)]
 struct Case {
     version: u32,
+    op: Op,
+    #[serde(with = "SavedMode")]
+    mode: Mode,
+    scenario: Scenario,
+    config: BuiltSize,
+    dma: HostLink,
+    first_qp: usize,
+}
+
+/// Version 2 had only the default size, ideal DMA and the lowest QPs.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CaseOfVersion2 {
+    #[serde(rename = "version")]
+    _version: u32,
     op: Op,
     #[serde(with = "SavedMode")]
     mode: Mode,
@@ -94,11 +109,13 @@ impl Scenario {
         Ok(Evidence { outcome: trial.run_traced(&recording, None, &mut |_| {})?, case, recording })
     }
 
-    /// Reads a saved case of multipath WRITEs. [`Trial::load`] reads any.
+    /// Reads a saved case that is a scenario alone. [`Trial::load`] reads any.
     pub fn load(path: &Path) -> Result<Self, Failure> {
-        match Trial::load(path)? {
-            Trial { scenario, op: Op::Write, mode: Mode::Multipath } => Ok(scenario),
-            _ => Err(Failure::file(path, "its messages are not multipath WRITEs; load it as a trial")),
+        let trial = Trial::load(path)?;
+        if trial == trial.scenario.clone().into() {
+            Ok(trial.scenario)
+        } else {
+            Err(Failure::file(path, "it is not multipath WRITEs on the default hardware; load it as a trial"))
         }
     }
 }
@@ -120,9 +137,18 @@ impl Trial {
         let Heading { version } = serde_json::from_str(text).map_err(refuse)?;
         let trial = match version {
             1 => serde_json::from_str(text).map(|CaseOfVersion1 { scenario, .. }| scenario.into()),
-            VERSION => {
-                serde_json::from_str(text).map(|Case { op, mode, scenario, .. }| Self { scenario, op, mode })
-            }
+            2 => serde_json::from_str(text)
+                .map(|CaseOfVersion2 { op, mode, scenario, .. }| Self::new(scenario, op, mode)),
+            VERSION => serde_json::from_str(text).map(
+                |Case { op, mode, scenario, config, dma, first_qp, .. }| Self {
+                    scenario,
+                    op,
+                    mode,
+                    size: config,
+                    link: dma,
+                    first_qp,
+                },
+            ),
             _ => {
                 let reason = format!("this program reads versions 1 to {VERSION}, not {version}");
                 return Err(Failure::file(path, reason));
@@ -133,9 +159,10 @@ impl Trial {
     }
 
     fn save(&self, folder: &Path, path: &Path) -> io::Result<()> {
-        let Self { scenario, op, mode } = self.clone();
+        let Self { scenario, op, mode, size: config, link: dma, first_qp } = self.clone();
+        let case = Case { version: VERSION, op, mode, scenario, config, dma, first_qp };
         fs::create_dir_all(folder)?;
-        fs::write(path, serde_json::to_string_pretty(&Case { version: VERSION, op, mode, scenario })? + "\n")
+        fs::write(path, serde_json::to_string_pretty(&case)? + "\n")
     }
 }
 

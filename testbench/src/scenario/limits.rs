@@ -10,7 +10,7 @@ use plait_transport::{READ_PIECE, RNR_FOREVER};
 use plait_wire::host::Register;
 use plait_wire::{MAX_MESSAGE, Psn};
 
-use crate::{Engine, Failure, Message, Op, Recording, Scenario, Setup, Trial};
+use crate::{BuiltSize, Engine, Failure, HostLink, Message, Op, Recording, Scenario, Setup, Trial};
 
 /// The entries of a completion queue, which the queues of all QPs share.
 pub(super) const QUEUE_ENTRIES: usize = 1 << 16;
@@ -36,6 +36,27 @@ fn within<T: PartialOrd + Display>(
     Err(Failure::invalid(
         name,
         format!("{value}{unit} is outside {}{unit} to {}{unit}", allowed.start(), allowed.end()),
+    ))
+}
+
+/// Refuses a count that an engine of this size has no room for, and names a size that has.
+fn within_built(
+    name: &'static str,
+    value: usize,
+    size: BuiltSize,
+    most: fn(Config) -> usize,
+) -> Result<(), Failure> {
+    let built = most(size.config());
+    if value <= built {
+        return within(name, value, 1..=built, "");
+    }
+    let advice = match BuiltSize::ALL.iter().find(|other| value <= most(other.config())) {
+        Some(other) => format!("use --config {other}"),
+        None => "none has that many".to_owned(),
+    };
+    Err(Failure::invalid(
+        name,
+        format!("{value} is outside 1 to {built}, the range of --config {size}; {advice}"),
     ))
 }
 
@@ -65,8 +86,9 @@ impl Setup {
 impl Trial {
     /// Refuses the first setting that is out of range or does not go with the others, by name.
     pub fn check(&self) -> Result<(), Failure> {
-        let Self { scenario: Scenario { setup, options, traffic }, op, mode } = self;
-        self.scenario.check()?;
+        let Self { scenario: Scenario { setup, options, traffic }, op, mode, size, link, first_qp } = self;
+        self.scenario.check_for(*size)?;
+        within("first_qp", *first_qp, 0..=size.config().qps - traffic.qps, "")?;
         traffic.messages.iter().try_for_each(|message| check_message(*op, message))?;
         let lacking = |name, what| {
             Err(Failure::invalid(name, format!("the packet engine has no {what}; use --engine model")))
@@ -74,6 +96,7 @@ impl Trial {
         match (setup.engine, op, mode) {
             (Engine::Packet, _, Mode::Rc) => lacking("mode", "RC"),
             (Engine::Packet, ..) if !op.is_push() => lacking("op", "READs or atomics"),
+            (Engine::Packet, ..) if *link != HostLink::Ideal => lacking("dma", "PCIe link"),
             (.., Mode::Rc) if options.span < READ_PIECE => {
                 let reason = format!("an RC QP needs at least {READ_PIECE}, not {}", options.span);
                 Err(Failure::invalid("span", reason))
@@ -96,9 +119,13 @@ fn check_message(op: Op, &Message { length, immediate, .. }: &Message) -> Result
 impl Scenario {
     /// Refuses the first setting that is out of range, by name.
     pub fn check(&self) -> Result<(), Failure> {
+        self.check_for(BuiltSize::Default)
+    }
+
+    fn check_for(&self, size: BuiltSize) -> Result<(), Failure> {
         self.setup.check()?;
-        self.check_traffic()?;
-        self.check_options()?;
+        self.check_traffic(size)?;
+        self.check_options(size)?;
         if self.setup.engine == Engine::Packet && self.setup.stall > 0.0 {
             return Err(Failure::invalid("stall", "the packet engine has no ports to stall"));
         }
@@ -115,9 +142,9 @@ impl Scenario {
         }
     }
 
-    fn check_traffic(&self) -> Result<(), Failure> {
+    fn check_traffic(&self, size: BuiltSize) -> Result<(), Failure> {
         let traffic = &self.traffic;
-        within("qps", traffic.qps, 1..=Config::default().qps, "")?;
+        within_built("qps", traffic.qps, size, |config| config.qps)?;
         within("count", traffic.count, 1..=MOST_MESSAGES, "")?;
         within("messages", traffic.messages.len(), 1..=QUEUE_ENTRIES, "")?;
         for message in &traffic.messages {
@@ -136,11 +163,12 @@ impl Scenario {
         }
     }
 
-    fn check_options(&self) -> Result<(), Failure> {
-        let (options, built) = (&self.options, Config::default().bitmap);
+    fn check_options(&self, size: BuiltSize) -> Result<(), Failure> {
+        let options = &self.options;
         options.checked_mtu()?;
-        within("bitmap", options.bitmap, 1..=built, "")?;
-        within("span", options.span, 1..=built, "")?;
+        for (name, packets) in [("bitmap", options.bitmap), ("span", options.span)] {
+            within_built(name, packets as usize, size, |config| config.bitmap as usize)?;
+        }
         within("start-psn", options.start_psn.unwrap_or(0), 0..=Psn::SPACE - 1, "")?;
         within("timeout", options.timeout.unwrap_or(1), 1..=Register::QpTimeout.max(), " ticks")?;
         within("rnr_limit", options.rnr_limit, 0..=RNR_FOREVER, "")?;

@@ -1,11 +1,12 @@
-//! A scenario with any operation, in either mode.
+//! A scenario with any operation, in either mode, on any hardware.
 
 use plait_driver::Mode;
 
 use super::{cycles, packets};
-use crate::{Engine, Failure, Op, Outcome, Progress, Recording, Scenario, Trace};
+use crate::{BuiltSize, Engine, Failure, HostLink, Op, Outcome, Progress, Recording, Scenario, Trace};
 
-/// A [`Scenario`], with what its messages do and how they travel. A scenario alone is multipath WRITEs.
+/// A [`Scenario`], with what its messages do, how they travel and what they run on. A scenario alone is
+/// multipath WRITEs on engines of the default size, with ideal DMA.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trial {
@@ -15,6 +16,12 @@ pub struct Trial {
     pub op: Op,
     /// The transport of every connection.
     pub mode: Mode,
+    /// The configuration of both engines. The scenario's QPs, bitmap and span must fit in it.
+    pub size: BuiltSize,
+    /// What lies between each NIC and its host.
+    pub link: HostLink,
+    /// The number of the first QP that each NIC connects. Those below it stay idle.
+    pub first_qp: usize,
 }
 
 impl From<Scenario> for Trial {
@@ -26,7 +33,7 @@ impl From<Scenario> for Trial {
 impl Trial {
     /// Only a push may have an immediate, and an atomic's length is [`Op::ATOMIC_LENGTH`].
     pub fn new(scenario: Scenario, op: Op, mode: Mode) -> Self {
-        Self { scenario, op, mode }
+        Self { scenario, op, mode, size: BuiltSize::Default, link: HostLink::Ideal, first_qp: 0 }
     }
 
     /// Runs it, recording nothing.

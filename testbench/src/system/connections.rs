@@ -35,6 +35,16 @@ impl System {
         self.join(ends, drawn).map(|()| ends)
     }
 
+    /// Makes and destroys this many QPs on each NIC. The driver gives their numbers out again last.
+    pub(crate) fn skip_qps(&mut self, count: usize) -> Result<(), Failure> {
+        for Station { driver, cqs: [send_cq, receive_cq], .. } in &mut self.stations {
+            let (send_cq, receive_cq, first_psn) = (*send_cq, *receive_cq, Psn::new(0));
+            let config = QpConfig { send_cq, receive_cq, send_depth: 1, receive_depth: 0, first_psn };
+            (0..count).try_for_each(|_| driver.create_qp(config).and_then(|qp| driver.destroy_qp(qp)))?;
+        }
+        Ok(())
+    }
+
     /// Resets both QPs of a connection and connects them again. They keep their depth.
     pub fn reconnect(&mut self, end: End, options: &QpOptions) -> Result<(), Failure> {
         let (ends, drawn) = ([end, end.peer()], options.draw(&self.paths, &mut self.connection_rng)?);

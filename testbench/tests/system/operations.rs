@@ -36,16 +36,33 @@ fn packets(traffic: &Traffic, mtu: u32) -> u64 {
     Traffic { messages: messages.collect(), ..*traffic }.total_bytes()
 }
 
-fn survives_every_fault(op: Op, mode: Mode) {
+/// Short runs of one operation, with every fault of the network and the hosts.
+fn faulty_trials(op: Op, mode: Mode) -> impl Strategy<Value = Trial> {
     let traffic = if op.is_atomic() { traffic(3, 24, 0) } else { traffic(3, 6, 12_000) };
-    let trials = scenario(faulty_paths(), chance(40), traffic).prop_map(|mut scenario| {
+    scenario(faulty_paths(), chance(40), traffic).prop_map(move |mut scenario| {
         // An RC QP has one path, and dies with it.
         if mode == Mode::Rc {
             scenario.setup.paths.iter_mut().for_each(|path| path.faults.fails_at = None);
         }
         fit(scenario, op, mode)
-    });
-    if let Some(smallest) = smallest_failure(6, trials, passes) {
+    })
+}
+
+/// Tries that many cases of each operation in each mode, after a change to each.
+pub fn check_every_verb(cases: u32, change: impl Fn(&mut Trial)) {
+    for op in [Op::Write, Op::Send, Op::Read, Op::FetchAdd, Op::CompareSwap] {
+        for mode in [Mode::Multipath, Mode::Rc] {
+            let trials = faulty_trials(op, mode).prop_map(|mut trial| {
+                change(&mut trial);
+                trial
+            });
+            check(cases, trials);
+        }
+    }
+}
+
+fn check(cases: u32, trials: impl Strategy<Value = Trial>) {
+    if let Some(smallest) = smallest_failure(cases, trials, passes) {
         let failure = passes(&smallest).unwrap_err();
         panic!("{smallest:?}\n{failure}\n{}", smallest.investigate(&folder()).unwrap());
     }
@@ -55,7 +72,7 @@ macro_rules! survivors {
     ($($name:ident: $op:ident, $mode:ident;)*) => {
         $(#[test]
         fn $name() {
-            survives_every_fault(Op::$op, Mode::$mode);
+            check(6, faulty_trials(Op::$op, Mode::$mode));
         })*
     };
 }

@@ -36,12 +36,7 @@ impl<T> Fifo<T> {
         }
     }
 
-    /// The same with a further register before its head.
-    pub fn registered(self) -> Self {
-        Self { latency: [3; 2], ..self }
-    }
-
-    /// A registered queue, in which an item that finds it empty goes straight to the head.
+    /// The same with a further register before its head, to which an item that finds it empty goes straight.
     pub fn with_shortcut(self) -> Self {
         Self { latency: [1, 3], ..self }
     }
