@@ -65,7 +65,11 @@ fn request_257_waits_for_the_first_to_give_its_tag_back() {
 #[test]
 fn read_request_waits_behind_a_write() {
     // 4,480 + 24 + 84 bytes are 72.8 cycles.
-    let write = |link: &mut Pcie, cycle| drop((cycle == 0).then(|| link.write(dma(4096))));
+    let write = |link: &mut Pcie, cycle| {
+        if cycle == 0 {
+            link.write(dma(4096));
+        }
+    };
     assert_eq!(read_times(&[64], write), [323]);
 }
 
