@@ -8,7 +8,14 @@ trap 'poweroff -f' EXIT
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev
-while read -r module; do insmod "/modules/$module.ko"; done </modules/order
+# Soft-RoCE pauses a QP while the driver holds more than 64 of its frames, and can miss the call to go on. With no
+# timeout it then stalls for good. Without napi_tx, the driver gives each frame up as soon as it is queued.
+while read -r module; do
+  case $module in
+    virtio_net) insmod "/modules/$module.ko" napi_tx=0 ;;
+    *) insmod "/modules/$module.ko" ;;
+  esac
+done </modules/order
 
 # Without IPv6 the guest sends nothing of its own accord.
 echo 1 >/proc/sys/net/ipv6/conf/all/disable_ipv6
