@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use plait_fabric::{Faults, Link, Rate, Time};
 use plait_testbench::{BuiltSize, Engine, Failure, HostLink, Message, Op, Scenario, Setup, Traffic, Trial};
+use serde::de::DeserializeOwned;
 
 use super::operation::{Operation, Transport};
 use crate::request::Keys;
@@ -196,9 +197,15 @@ fn for_each_path<T: Copy>(
     }
 }
 
+/// One of these names, as the variant that JSON gives that name.
+fn variant<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: impl Into<PossibleValuesParser>,
+) -> impl TypedValueParser<Value = T> {
+    names.into().try_map(|name| serde_json::from_value(name.into()))
+}
+
 fn engine() -> impl TypedValueParser<Value = Engine> {
-    PossibleValuesParser::new(["cosim", "rtl", "model", "packet"])
-        .try_map(|name| serde_json::from_value(name.into()))
+    variant(["cosim", "rtl", "model", "packet"])
 }
 
 fn failure(text: &str) -> Result<(usize, Time), String> {
@@ -207,7 +214,7 @@ fn failure(text: &str) -> Result<(usize, Time), String> {
 }
 
 fn host_link() -> impl TypedValueParser<Value = HostLink> {
-    PossibleValuesParser::new(["ideal", "pcie3x16"]).try_map(|name| serde_json::from_value(name.into()))
+    variant(["ideal", "pcie3x16"])
 }
 
 pub fn built_size() -> impl TypedValueParser<Value = BuiltSize> {
@@ -215,6 +222,5 @@ pub fn built_size() -> impl TypedValueParser<Value = BuiltSize> {
         let config = size.config();
         PossibleValue::new(size.name()).help(format!("{} QPs, bitmap {}", config.qps, config.bitmap))
     };
-    PossibleValuesParser::new(BuiltSize::ALL.iter().map(value))
-        .try_map(|name| serde_json::from_value(name.into()))
+    variant(BuiltSize::ALL.iter().map(value))
 }
