@@ -11,6 +11,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::connection::Connection;
 use crate::failure::require;
+use crate::host::Access;
 use crate::nic::Nic;
 use crate::oracle::Ledger;
 use crate::{BuiltSize, Failure, Fault, HostLink, Recording, Setup, device};
@@ -103,7 +104,7 @@ impl Hardware {
         let now = self.now;
         self.network().open(now, flow, terms);
         if let Some((nic, (address, value))) = nics[0].zip(doorbell) {
-            self.hosts[nic].nic.around.bus.write(address, value);
+            self.hosts[nic].nic.around.start_access(Access::Write { address, value });
         }
         true
     }

@@ -7,6 +7,7 @@ use plait_driver::{Bus, BusError, DmaMemory};
 
 use super::hardware::Hardware;
 use crate::Failure;
+use crate::host::Access;
 use crate::host::Memory;
 use crate::rig::BUS_PATIENCE;
 
@@ -27,7 +28,7 @@ impl Port {
 impl Bus for Port {
     fn read(&mut self, address: u16) -> Result<u32, BusError> {
         let mut hardware = self.hardware.borrow_mut();
-        hardware.hosts[self.nic].nic.around.bus.start_read(address);
+        hardware.hosts[self.nic].nic.around.start_access(Access::Read { address });
         for _ in 0..BUS_PATIENCE {
             hardware.step()?;
             if let Some(value) = hardware.hosts[self.nic].nic.around.bus.take_answer() {
@@ -43,7 +44,7 @@ impl Bus for Port {
         let host = &mut self.hardware.borrow_mut().hosts[self.nic];
         match &mut host.held_writes {
             Some(held) => held.push((address, value)),
-            None => host.nic.around.bus.write(address, value),
+            None => host.nic.around.start_access(Access::Write { address, value }),
         }
         Ok(())
     }

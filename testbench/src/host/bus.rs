@@ -54,19 +54,13 @@ impl BusMaster {
         Self { aw: Channel::default(), w: Channel::default(), ar: Channel::default(), answer: None, stall }
     }
 
-    pub fn write(&mut self, address: u16, value: u32) {
-        self.aw.waiting.push_back(address);
-        self.w.waiting.push_back(value);
-    }
-
-    pub fn start_read(&mut self, address: u16) {
-        self.ar.waiting.push_back(address);
-    }
-
     pub fn start(&mut self, access: Access) {
         match access {
-            Access::Write { address, value } => self.write(address, value),
-            Access::Read { address } => self.start_read(address),
+            Access::Write { address, value } => {
+                self.aw.waiting.push_back(address);
+                self.w.waiting.push_back(value);
+            }
+            Access::Read { address } => self.ar.waiting.push_back(address),
         }
     }
 

@@ -11,6 +11,7 @@ use std::time::Duration;
 use plait_driver::{Bus, BusError, DmaMemory};
 
 use crate::capture::Pcap;
+use crate::host::Access;
 use crate::rig::BUS_PATIENCE;
 use crate::{Failure, Recording, Setup};
 use bridge::Bridge;
@@ -121,7 +122,7 @@ impl Port {
 impl Bus for Port {
     fn read(&mut self, address: u16) -> Result<u32, BusError> {
         let mut bridge = self.0.borrow_mut();
-        bridge.nic.around.bus.start_read(address);
+        bridge.nic.around.start_access(Access::Read { address });
         for _ in 0..BUS_PATIENCE {
             bridge.step()?;
             if let Some(value) = bridge.nic.around.bus.take_answer() {
@@ -135,7 +136,7 @@ impl Bus for Port {
     fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {
         let mut bridge = self.0.borrow_mut();
         bridge.last_activity = bridge.cycle;
-        bridge.nic.around.bus.write(address, value);
+        bridge.nic.around.start_access(Access::Write { address, value });
         Ok(())
     }
 }
