@@ -1,7 +1,7 @@
 # Each target first installs the tools that it needs and lacks, and says so. After `make setup`,
 # plain `cargo test` and `cargo run --release` work.
 
-.PHONY: help setup demo test lint depth guest interop interop-short bench full
+.PHONY: help setup demo test lint depth plain sizes guest interop interop-short bench full
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -21,9 +21,22 @@ lint: ## Check the Rust, SystemVerilog, shell, Lua and Python
 	@scripts/setup.sh verilator linters
 	@scripts/lint.sh
 
-depth: ## Synthesise the engine and hold it to constraints/budget.toml
+# With --workspace and the tests, it reuses what `make test` has built.
+PLAIT = cargo test --workspace --no-run --quiet && $${CARGO_TARGET_DIR:-target}/debug/plait
+
+depth: ## Synthesise the Corundum block and hold it to constraints/budget.toml
 	@scripts/setup.sh verilator yosys
-	cargo run -- synth --budget constraints/budget.toml
+	$(PLAIT) synth --top mqnic_app_block --budget constraints/budget.toml
+
+plain: ## Write the small engine as plain Verilog, and test that in lock step
+	@scripts/setup.sh verilator yosys
+	mkdir -p target
+	$(PLAIT) synth --config small --emit-verilog target/plait_engine.v
+	PLAIT_PLAIN="$$PWD/target/plait_engine.v" cargo test --workspace --test system small_engine
+
+sizes: ## Synthesise every configuration, and check how the engine grows with its QPs
+	@scripts/setup.sh verilator yosys
+	cargo test --workspace --test sizes -- --ignored --nocapture
 
 guest:
 	@scripts/setup.sh verilator scapy tshark
@@ -44,5 +57,5 @@ bench: ## Measure the speed of the model, the RTL, lock step and the datacentre 
 	cargo bench -p plait-testbench --bench speed
 	cargo bench -p plait --bench datacentre
 
-full: setup guest lint depth bench ## Run every check, the slow tests too
+full: setup guest lint depth plain bench ## Run every check, the slow tests too
 	cargo test --workspace -- --include-ignored

@@ -93,7 +93,7 @@ module plait_engine
   region_load_t  region_load;
   order_t        order;
   counts_t       requester_counts, replier_counts, framer_counts;
-  counts_t       parser_counts, responder_counts, write_counts;
+  counts_t       parser_counts, responder_counts, own_counts;
   write_status_t write_status;
   logic [15:0]   write_address, read_address, command_index;
   logic [31:0]   write_word, register_word, counter_word;
@@ -125,13 +125,22 @@ module plait_engine
   );
 
   assign write_status = '{write_status_valid_i, write_status_tag_i, write_status_error_i};
-  assign write_counts = counts_t'(write_status.valid && write_status.error) << COUNT_DMA_WRITE_ERRORS
-      | counts_t'(completion_job_valid) << COUNT_COMPLETIONS | counts_t'(cq_overrun) << COUNT_CQ_OVERRUNS;
+
+  always_comb begin
+    own_counts                         = '0;
+    own_counts[COUNT_DMA_WRITE_ERRORS] = write_status.valid && write_status.error;
+    own_counts[COUNT_COMPLETIONS]      = completion_job_valid;
+    own_counts[COUNT_CQ_OVERRUNS]      = cq_overrun;
+    own_counts[COUNT_STALL_LINK]       = tx_tvalid_o && !tx_tready_i;
+    own_counts[COUNT_STALL_READ]       = read_valid_o && !read_ready_i;
+    own_counts[COUNT_STALL_WRITE] =
+        (write_valid_o && !write_ready_i) || (write_data_valid_o && !write_data_ready_i);
+  end
 
   plait_counters u_counters (
     .clk_i, .rst_i, .address_i(read_address), .data_o(counter_word),
     .counts_i(requester_counts | replier_counts | framer_counts | parser_counts | responder_counts
-        | write_counts)
+        | own_counts)
   );
 
   plait_commands #(.QPS(QPS)) u_commands (
@@ -270,7 +279,7 @@ module plait_engine
   logic         arrival_valid, arrival_room, placement_valid, placement_room;
   logic         sequel_valid, sequel_error, sequel_pop, receive_completion_valid, receive_completion_room;
   logic         placement_job_valid, placement_job_room, completion_job_room;
-  logic         hold_atomic, refuse_atomic, taken, taken_atomic, atomic_left, atomic_read;
+  logic         hold_atomic, refuse_atomic, taken, taken_atomic, atomic_left, atomic_read, failed;
 
   plait_parser #(.QPS(QPS)) u_parser (
     .clk_i, .rst_i, .local_i(nic.address), .vlan_i(nic.vlan), .now_i(now),
@@ -288,7 +297,7 @@ module plait_engine
     .order_i(receiver_order), .order_item_i(order), .order_room_o(receiver_order_room),
     .orders_idle_o(receiver_orders_idle),
     .arrival_i(arrival_valid), .arrival_item_i(arrival), .arrival_room_o(arrival_room),
-    .fail_i(notice_valid && notice.kind == EVENT_FLUSH), .fail_qp_i(notice.qp),
+    .fail_i(failed), .fail_qp_i(notice.qp),
     .failures_idle_o(failures_idle),
     .hold_atomic_i(hold_atomic), .refuse_atomic_i(refuse_atomic), .taken_o(taken),
     .taken_atomic_o(taken_atomic),
@@ -322,7 +331,7 @@ module plait_engine
     .valid_i(sequel_valid), .sequel_i(sequel), .error_i(sequel_error), .pop_o(sequel_pop),
     .room_i(feedback_room && owed_room && notice_room && receive_completion_room),
     .feedback_valid_o(feedback_valid), .feedback_o(feedback), .owed_valid_o(owed_valid), .owed_o(owed),
-    .notice_valid_o(notice_valid), .notice_o(notice),
+    .notice_valid_o(notice_valid), .notice_o(notice), .failed_o(failed),
     .completion_valid_o(receive_completion_valid), .completion_o(receive_completion)
   );
 

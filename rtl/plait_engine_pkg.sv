@@ -8,10 +8,10 @@ package plait_engine_pkg;
   localparam int CQS = 1024;
   // The send entries on chip: rings that QPs borrow, fetched in aligned batches.
   localparam int RINGS = 32;
-  localparam int RING_ENTRIES = 64;
+  localparam int RING_ENTRIES = 32;
   localparam int BATCH = 8;
   // Packets that have been decided and wait for the transmit path.
-  localparam int JOBS = 64;
+  localparam int JOBS = 32;
   // Packets that wait for the receiver.
   localparam int ARRIVALS = 128;
 

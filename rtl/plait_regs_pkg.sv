@@ -138,10 +138,19 @@ package plait_regs_pkg;
     COUNT_REPLY_OVERRUNS      = 6'd44,
     COUNT_GO_BACKS            = 6'd45,
     COUNT_WAIT_ORDER          = 6'd46,
-    COUNT_CQ_OVERRUNS         = 6'd47
+    COUNT_CQ_OVERRUNS         = 6'd47,
+    COUNT_MERGED_FEEDBACK     = 6'd48,
+    COUNT_STALL_LINK          = 6'd49,
+    COUNT_STALL_READ          = 6'd50,
+    COUNT_STALL_WRITE         = 6'd51,
+    COUNT_STALL_SAME_QP       = 6'd52,
+    COUNT_STALL_PACER         = 6'd53,
+    COUNT_STALL_TRANSMIT      = 6'd54,
+    COUNT_STALL_COMPLETION    = 6'd55,
+    COUNT_STALL_PLACEMENT     = 6'd56
   } counter_e;
 
-  localparam int COUNTERS = 48;
+  localparam int COUNTERS = 57;
   // The counters that a cycle adds to, by counter_e.
   typedef logic [COUNTERS-1:0] counts_t;
 

@@ -280,17 +280,15 @@ package plait_wire_pkg;
     return fill_t'(bytes < ROW_BYTES ? bytes : ROW_BYTES);
   endfunction
 
-  // The row that starts `bytes` into a pair of them. The widest steps come first, which takes the least
-  // logic.
-  function automatic row_t funnel(logic [1023:0] pair, logic [5:0] bytes);
-    logic [631:0] coarse = 632'(pair >> {bytes[5:4], 7'b0});
-    logic [535:0] fine = 536'(coarse >> {bytes[3:2], 5'b0});
-    return row_t'(fine >> {bytes[1:0], 3'b0});
+  // A bit for each byte of a row, set for the first `bytes`.
+  function automatic logic [63:0] first_bytes(fill_t bytes);
+    return ~(~64'b0 << bytes);
   endfunction
 
-  // Ones in the first `bytes` bytes of a row.
-  function automatic row_t first_bytes(fill_t bytes);
-    return ~(~row_t'(0) << {bytes, 3'b0});
+  // Before a register this takes no LUTs: it becomes a reset for each byte.
+  function automatic row_t only_bytes(row_t row, logic [63:0] kept);
+    for (int at = 0; at < 64; at++) row[8*at+:8] = kept[at] ? row[8*at+:8] : '0;
+    return row;
   endfunction
 
 endpackage

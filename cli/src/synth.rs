@@ -1,12 +1,15 @@
 //! `plait synth`.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use plait_synth::{Budget, Settings};
 use plait_testbench::BuiltSize;
 
 use crate::console::{self, Error};
+use crate::request::Refusal;
 use crate::run::built_size;
+use crate::staging::stage;
 
 /// Paths listed without `--paths`.
 const DEEPEST: usize = 10;
@@ -37,6 +40,9 @@ pub struct Flags {
     /// Exit with status 1 if the result is over this budget
     #[arg(long, value_name = "FILE")]
     budget: Option<PathBuf>,
+    /// Synthesise nothing, and write the module as plain Verilog-2005
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["flatten", "paths", "budget", "json"])]
+    emit_verilog: Option<PathBuf>,
     /// Print one JSON object in place of the tables
     #[arg(long)]
     json: bool,
@@ -46,20 +52,31 @@ pub fn main(flags: Flags) -> Result<(), Error> {
     let Flags { top, qps, bitmap, flatten, rtl, .. } = flags;
     let built = flags.config.config();
     let (qps, bitmap) = (qps.unwrap_or(built.qps as u32), bitmap.unwrap_or(built.bitmap));
-    let budget = flags.budget.as_deref().map(Budget::read).transpose().map_err(Error::input)?;
-    console::note(format_args!("Synthesising {top}; the whole engine takes minutes."));
-    let mut report =
-        plait_synth::synthesise(&Settings { top, qps, bitmap, flatten, rtl }).map_err(classify)?;
-    let excesses = budget.map(|budget| budget.excesses(&report)).unwrap_or_default();
-    if !flags.paths {
-        report.paths.truncate(DEEPEST);
+    let settings = Settings { top, qps, bitmap, flatten, rtl };
+    if let Some(path) = flags.emit_verilog {
+        return emit_verilog(&settings, &path);
     }
-    if flags.json { console::print_json(&report) } else { console::print(&report) }?;
+    let budget = flags.budget.as_deref().map(Budget::read).transpose().map_err(Error::input)?;
+    console::note(format_args!("Synthesising {}; the whole engine takes minutes.", settings.top));
+    let mut survey = plait_synth::survey(&settings).map_err(classify)?;
+    let excesses = budget.map(|budget| budget.all_excesses(&survey)).unwrap_or_default();
+    if !flags.paths {
+        survey.report.paths.truncate(DEEPEST);
+        survey.ram_paths.truncate(DEEPEST);
+    }
+    if flags.json { console::print_json(&survey) } else { console::print(&survey) }?;
     if excesses.is_empty() {
         Ok(())
     } else {
         Err(Error::failed(format!("over budget:\n{}", excesses.join("\n"))))
     }
+}
+
+fn emit_verilog(settings: &Settings, path: &Path) -> Result<(), Error> {
+    let refuse = |Refusal { name, reason }| Error::input(format!("--{name}: {reason}"));
+    let [Some(file)] = stage([("emit-verilog", Some(path))]).map_err(refuse)? else { return Ok(()) };
+    let verilog = plait_synth::plain_verilog(settings).map_err(classify)?;
+    file.write(|out| out.write_all(verilog.as_bytes())).map(drop)
 }
 
 fn classify(error: plait_synth::Error) -> Error {

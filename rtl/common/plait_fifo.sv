@@ -38,22 +38,25 @@ module plait_fifo #(
   localparam excess_t EMPTY = excess_t'(SLACK - DEPTH);
 
   pointer_t write_q, read_q;
-  excess_t  excess_q;
+  excess_t  excess;
   T         fetched;
   logic     fetched_q, passes, refill, direct;
 
-  assign room_o  = excess_q[$clog2(DEPTH)];
-  assign empty_o = excess_q == EMPTY;
-  assign direct  = SHORTCUT && empty_o;
+  assign room_o = excess[$clog2(DEPTH)];
+  assign direct = SHORTCUT && empty_o;
   // The memory's output holds one item, so the memory is never full and equal pointers mean that it is empty.
-  assign refill  = write_q != read_q && (!fetched_q || passes);
+  assign refill = write_q != read_q && (!fetched_q || passes);
+
+  plait_level #(.BITS($bits(excess_t)), .START(EMPTY)) u_excess (
+    .clk_i, .rst_i, .up_i(push_i), .down_i(pop_i), .level_o(excess)
+  );
 
   always_ff @(posedge clk_i) begin
     if (push_i && !direct) write_q <= write_q + 1'b1;
     if (refill) read_q <= read_q + 1'b1;
-    if (push_i != pop_i) excess_q <= excess_q + {{$clog2(DEPTH){pop_i}}, 1'b1};
+    if (push_i != pop_i) empty_o <= pop_i && excess == EMPTY + 1'b1;
     fetched_q <= refill || (fetched_q && !passes);
-    if (rst_i) {write_q, read_q, fetched_q, excess_q} <= {pointer_t'(0), pointer_t'(0), 1'b0, EMPTY};
+    if (rst_i) {write_q, read_q, fetched_q, empty_o} <= {pointer_t'(0), pointer_t'(0), 2'b01};
   end
 
   plait_ram #(.T(T), .DEPTH(DEPTH), .BLOCK(BLOCK)) u_items (
@@ -75,7 +78,7 @@ module plait_fifo #(
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (!rst_i && push_i) assert (excess_q != excess_t'(SLACK)) else $error("push into a full queue");
+    if (!rst_i && push_i) assert (excess != excess_t'(SLACK)) else $error("push into a full queue");
     if (!rst_i && pop_i) assert (valid_o) else $error("pop from an empty queue");
   end
 `endif

@@ -31,15 +31,15 @@ module plait_row_buffer
   typedef logic signed [$clog2(ROWS):0] surplus_t;
 
   pointer_t head_q;
-  surplus_t surplus_q, after_freeing;
+  surplus_t surplus_q, after_claim;
 
-  assign room_o        = !surplus_q[$clog2(ROWS)];
-  assign after_freeing = surplus_q + surplus_t'(request_i.free);
+  assign room_o      = !surplus_q[$clog2(ROWS)];
+  assign after_claim = claim_i ? surplus_q - surplus_t'(claim_rows_i) : surplus_q;
 
   always_ff @(posedge clk_i) begin
     if (claim_i) tail_o <= tail_o + pointer_t'(claim_rows_i);
     head_q    <= head_q + pointer_t'(request_i.free);
-    surplus_q <= claim_i ? after_freeing - surplus_t'(claim_rows_i) : after_freeing;
+    surplus_q <= after_claim + surplus_t'(request_i.free);
     if (rst_i) {head_q, tail_o, surplus_q} <= {pointer_t'(0), pointer_t'(0), surplus_t'(ROWS - SPARE)};
   end
 

@@ -530,10 +530,11 @@ module mqnic_app_block
     $error("plait needs an AXIS_IF_DATA_WIDTH of 512, as a 100G interface of one port has");
   end
 
-  // A copy of the reset, which may lie close to what it drives.
+  // A copy of the reset, which may lie close to what it drives. The block powers up in reset.
   logic rst_q;
 
-  always_ff @(posedge clk) rst_q <= rst;
+  initial rst_q = 1'b1;
+  always @(posedge clk) rst_q <= rst;
 
   // ---- The engine
 

@@ -9,10 +9,7 @@
 module plait_app_bar
   import plait_regs_pkg::*;
   import plait_app_pkg::*;
-#(
-  // 4 ms, well inside PCIe's completion timeout.
-  parameter int PATIENCE = 20
-) (
+(
   input  logic           clk_i,
   input  logic           rst_i,
 
@@ -25,6 +22,8 @@ module plait_app_bar
   output station_t       station_o
 );
 
+  // A millisecond: well inside the 10 ms that PCIe advises as the least completion timeout.
+  localparam int PATIENCE = 18;
   localparam logic [1:0] OKAY = 2'b00, SLAVE_ERROR = 2'b10;
 
   // ---- Accesses

@@ -52,7 +52,7 @@ module plait_app_reader
   logic        whole_page, first_half_q, rows_room_q, slots_room, ask;
 
   // Where the host allows read requests of 4,096 bytes, Corundum follows one for a whole page with a
-  // second, which overwrites other rows. So a page is read in halves.
+  // second, which overwrites it with the next page. So a page is read in halves.
   assign whole_page = read_i.len[PAGE_BITS] && read_i.address[PAGE_BITS-1:0] == '0;
   assign ask        = !ready_o && !request_valid_o && rows_room_q && slots_room;
   assign next_tail  = tail_q + ring_mark_t'(rows_for(read_q.len));

@@ -64,7 +64,6 @@ module plait_commands
   assign drains = command_q inside {CMD_RESET, CMD_FLUSH}
       || (command_q == CMD_SET_REGION && region_i.rights == '0);
 
-  assign busy_o           = step_q != IDLE;
   assign wipe_o           = '{valid: step_q == WIPE, index: wiped_q};
   assign hold_transmit_o  = step_q == DRAIN_TRANSMIT;
   assign hold_receive_o   = step_q == DRAIN_RECEIVE;
@@ -124,6 +123,7 @@ module plait_commands
 
   always_ff @(posedge clk_i) begin
     step_q  <= step_d;
+    busy_o  <= rst_i || step_d != IDLE;
     quiet_q <= idle ? quiet_q + 1'b1 : '0;
     if (wipe_o.valid) wiped_q <= wiped_q + 1'b1;
     if (write_i) {command_q, index_o} <= {command, data_i[15:0]};

@@ -57,8 +57,9 @@ module plait_completer
   task_t       picked, s1_task_q, s2_task_q;
   state_t      s1, s2_q, s2_d;
   logic        send_valid, receive_valid, no_sends, no_receives, no_writes, tag_room, ended;
-  logic        load_q, doorbell_q, receive_first_q, free, pick, s1_valid_q, s2_valid_q, s2_phase_q, s2_full_q;
+  logic        load_q, doorbell_q, receive_first_q, free, pick, s1_valid_q, s2_valid_q, s2_phase, s2_full;
   logic [31:0] doorbell_word_q, s2_slot_q;
+  index_t      s2_unread_q, s2_last_place_q;
   logic [7:0]  tag;
   logic [1:0]  unused;
 
@@ -102,8 +103,7 @@ module plait_completer
       {s2_task_q, s2_q} <= {s1_task_q, s1};
       s2_q.valid <= s1.valid && !s1_task_q.load && s1_task_q.completion.cq < 16'(CQS);
       s2_slot_q  <= s1.written & ~(~32'b0 << s1.cq.log_size);
-      s2_phase_q <= !s1.written[s1.cq.log_size];
-      s2_full_q  <= s1.cq.guarded && index_t'(s1.written) - s1.read >= ~(~index_t'(0) << s1.cq.log_size);
+      {s2_unread_q, s2_last_place_q} <= {index_t'(s1.written) - s1.read, ~(~index_t'(0) << s1.cq.log_size)};
     end
     if (free) {s1_task_q, load_q, doorbell_q} <= {picked, 2'b0};
     if (pick) receive_first_q <= !picked.receive;
@@ -112,18 +112,21 @@ module plait_completer
     if (rst_i) {s1_valid_q, s2_valid_q, load_q, doorbell_q, receive_first_q} <= '0;
   end
 
+  assign s2_phase = !s2_q.written[s2_q.cq.log_size];
+  assign s2_full  = s2_q.cq.guarded && s2_unread_q >= s2_last_place_q;
+
   always_comb begin
     if (s2_task_q.load) s2_d = '{1'b1, load_cq_i, '0, '0};
     else if (s2_task_q.doorbell) s2_d = '{1'b1, s2_q.cq, s2_q.written, s2_task_q.completion.end_index};
-    else s2_d = '{!s2_full_q, s2_q.cq, s2_q.written + 1'b1, s2_q.read};
+    else s2_d = '{!s2_full, s2_q.cq, s2_q.written + 1'b1, s2_q.read};
     if (wipe_i.valid) s2_d.valid = 1'b0;
   end
 
   completion_entry_t s2_entry;
 
   always_comb begin
-    s2_entry = '{phase: 8'(s2_phase_q), which: QUEUE_OVERRUN, default: '0};
-    if (!s2_full_q) begin
+    s2_entry = '{phase: 8'(s2_phase), which: QUEUE_OVERRUN, default: '0};
+    if (!s2_full) begin
       s2_entry.status    = 8'(s2_task_q.completion.status);
       s2_entry.which     = 8'(s2_task_q.receive);
       s2_entry.end_index = s2_task_q.completion.end_index;
@@ -132,7 +135,7 @@ module plait_completer
   end
 
   assign job_valid_o = s2_valid_q && s2_q.valid && !s2_task_q.doorbell;
-  assign overrun_o   = job_valid_o && s2_full_q;
+  assign overrun_o   = job_valid_o && s2_full;
   assign job_o = '{
     descriptor: '{s2_q.cq.base + 64'({s2_slot_q, 3'b0}), 13'($bits(completion_entry_t) / 8), tag},
     is_word: 1'b1,

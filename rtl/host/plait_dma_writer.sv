@@ -1,5 +1,5 @@
-// Carries out write jobs: completions first, then placements. It moves a payload from its place in the
-// frame to the start of a beat.
+// Carries out write jobs: completions, which are words, and then placements. It moves a payload from its
+// place in the frame to the start of a beat.
 //
 // Latency: four cycles to the descriptor. Throughput: a word takes one cycle, and a payload one more
 // than it has beats.
@@ -29,8 +29,8 @@ module plait_dma_writer
 );
 
   write_job_t completion, placement, job;
-  logic       completion_valid, placement_valid, write_room, data_room;
-  logic       start, has_bytes, step, last, busy_q;
+  logic       completion_valid, placement_valid, placement_has_bytes, write_room, data_room;
+  logic       start, has_bytes, step, ends_q, busy_q;
   logic [5:0] skip_q;
   len_t       left_q;
   fill_t      index_q, rows_q;
@@ -41,55 +41,65 @@ module plait_dma_writer
     .valid_o(completion_valid), .head_o(completion), .pop_i(start && completion_valid), .empty_o(unused[0])
   );
 
-  plait_fifo #(.T(write_job_t), .DEPTH(4)) u_placements (
-    .clk_i, .rst_i, .push_i(placement_i), .item_i(placement_job_i), .room_o(placement_room_o),
-    .valid_o(placement_valid), .head_o(placement), .pop_i(start && !completion_valid), .empty_o(unused[1])
+  plait_fifo #(.T(logic [$bits(write_job_t):0]), .DEPTH(4)) u_placements (
+    .clk_i, .rst_i, .push_i(placement_i), .room_o(placement_room_o),
+    .item_i({placement_job_i, !placement_job_i.is_word && placement_job_i.descriptor.len != '0}),
+    .valid_o(placement_valid), .head_o({placement, placement_has_bytes}), .pop_i(start && !completion_valid),
+    .empty_o(unused[1])
   );
 
   // ---- Read the rows
 
   assign job         = completion_valid ? completion : placement;
   assign start       = !busy_q && (completion_valid || placement_valid) && write_room && data_room;
-  assign has_bytes   = !job.is_word && job.descriptor.len != '0;
+  assign has_bytes   = !completion_valid && placement_has_bytes;
   assign step        = busy_q && data_room;
-  assign last        = left_q <= ROW_BYTES;
 
   assign rows_o = '{
     read: start || step,
     index: busy_q ? index_q : fill_t'(job.start / ROW_BYTES),
-    free: step && last ? rows_q : start && !has_bytes ? job.rows : '0
+    free: step && ends_q ? rows_q : start && !has_bytes ? job.rows : '0
   };
 
   always_ff @(posedge clk_i) begin
     if (start) begin
       {busy_q, left_q, index_q} <= {has_bytes, job.descriptor.len, fill_t'(job.start / ROW_BYTES) + 1'b1};
-      {rows_q, skip_q}          <= {job.rows, job.start[5:0]};
+      {rows_q, skip_q, ends_q}  <= {job.rows, job.start[5:0], job.descriptor.len <= ROW_BYTES};
     end
-    if (step) {busy_q, left_q, index_q} <= {!last, left_q - ROW_BYTES, index_q + 1'b1};
+    if (step) begin
+      {busy_q, left_q, index_q} <= {!ends_q, left_q - ROW_BYTES, index_q + 1'b1};
+      ends_q                    <= left_q <= 2 * ROW_BYTES;
+    end
     if (rst_i) busy_q <= 1'b0;
   end
 
   // ---- Make a beat of each two
 
-  logic         read_q, emit_q, is_word_q, last_q;
+  logic         read_q, emit_q, is_word_q, last_q, beat_valid_q;
   logic [5:0]   shift_q;
   logic [127:0] word_q;
   fill_t        fill_q;
   row_t         previous_q, shifted;
+  write_beat_t  beat_q;
+
+  plait_funnel #(.WIDTH($bits(row_t)), .STEP(8), .WAYS(64)) u_shift (
+    .bits_i({row_i[$bits(row_t)-9:0], previous_q}), .steps_i(shift_q), .bits_o(shifted)
+  );
 
   always_ff @(posedge clk_i) begin
+    if (emit_q) begin
+      beat_q <=
+          {only_bytes({shifted[511:128], is_word_q ? word_q : shifted[127:0]}, first_bytes(fill_q)), last_q};
+    end
     if (read_q) previous_q <= row_i;
-    read_q <= rows_o.read;
-    emit_q <= !rst_i && (step || (start && job.is_word));
-    {is_word_q, word_q, shift_q} <= {!busy_q, job.word, skip_q};
-    {last_q, fill_q} <= {!busy_q || last, beat_fill(busy_q ? left_q : job.descriptor.len)};
+    {read_q, beat_valid_q, emit_q} <= {rows_o.read, emit_q, step || (start && job.is_word)};
+    {is_word_q, word_q, shift_q}   <= {!busy_q, job.word, skip_q};
+    {last_q, fill_q} <= {!busy_q || ends_q, beat_fill(busy_q ? left_q : job.descriptor.len)};
+    if (rst_i) {beat_valid_q, emit_q} <= '0;
   end
 
-  assign shifted = funnel({row_i, previous_q}, shift_q);
-
-  plait_fifo #(.T(write_beat_t), .DEPTH(8), .SLACK(1)) u_data (
-    .clk_i, .rst_i, .push_i(emit_q),
-    .item_i({(is_word_q ? row_t'(word_q) : shifted) & first_bytes(fill_q), last_q}), .room_o(data_room),
+  plait_fifo #(.T(write_beat_t), .DEPTH(8), .SLACK(2)) u_data (
+    .clk_i, .rst_i, .push_i(beat_valid_q), .item_i(beat_q), .room_o(data_room),
     .valid_o(data_valid_o), .head_o(data_o), .pop_i(data_valid_o && data_ready_i), .empty_o(unused[2])
   );
 

@@ -98,7 +98,7 @@ module plait_fetcher
   assign descriptor_o.address = fetch.address;
   assign descriptor_o.len     = len_t'(fetch.count) * ROW_BYTES;
 
-  plait_dma_reader #(.T(batch_t), .TAGS(64), .FIRST_TAG(ENTRY_TAGS), .ROWS(256), .MOST_ROWS(BATCH)) u_reader (
+  plait_dma_reader #(.T(batch_t), .TAGS(64), .FIRST_TAG(ENTRY_TAGS), .ROWS(128), .MOST_ROWS(BATCH)) u_reader (
     .clk_i, .rst_i, .room_o(reader_room), .tag_o(descriptor_o.tag), .request_i(read_o),
     .len_i(descriptor_o.len), .item_i({fetch.count, fetch.for_resend, fetch.shelf}), .beat_i,
     .valid_o(arrived), .head_o(batch), .error_o(error), .pop_i(take && last),

@@ -1,7 +1,8 @@
 // Keeps each QP's next send entries at hand. It runs beside the sender's pipeline.
 //
 // A QP with work borrows a ring and fills it a batch at a time, ahead of its cursor. When every ring is
-// lent it makes do with its own place for one entry, so a QP never waits for another.
+// lent it makes do with its own place for one entry, so a QP never waits for another. Then the rings go
+// round: a QP that has fetched a lap of its ring gives it back, as soon as it has used those entries.
 //
 // s2 reads the entry at the cursor, s3 and s4 make the offer, s6 decides on a fetch.
 module plait_prefetch
@@ -49,6 +50,7 @@ module plait_prefetch
     ring_t        host;
     logic         in_ring;
     ring_number_t ring;
+    logic         yields;     // It fetches no more into its ring
     index_t       requested;  // The entries before this one have been asked for,
     index_t       arrived;    // and those before this one are on their shelves
   } state_t;
@@ -71,7 +73,7 @@ module plait_prefetch
 
   plait_qp_state #(.T(state_t), .QPS(QPS), .READ(1)) u_state (
     .clk_i, .pipe_i, .state_o(s2), .state_i(s6_d),
-    .initial_i(state_t'{host: ring_i, in_ring: 1'b0, ring: '0, requested: first_i, arrived: first_i})
+    .initial_i(state_t'{host: ring_i, requested: first_i, arrived: first_i, default: '0})
   );
 
   function automatic shelf_t shelf(logic in_ring, ring_number_t ring, index_t entry, qp_t qp);
@@ -125,6 +127,9 @@ module plait_prefetch
   logic [RINGS-1:0] free_q;
   ring_number_t     first_free;
   logic             s6_bare, s6_wants, s6_fetches, s6_borrows, s6_returns, s6_refetches, s6_looks_back;
+  logic             s6_keeps, s6_to_ring;
+  logic [5:0]       s6_held;
+  index_t           s6_after_batch, s6_after_one;
   logic [3:0]       s6_count;
   logic [63:0]      s7_base_q, s7_from_base_q;
   fetch_t           s7_fetch_q;
@@ -134,25 +139,32 @@ module plait_prefetch
     for (int ring = RINGS - 1; ring >= 0; ring--) if (free_q[ring]) first_free = ring_number_t'(ring);
   end
 
-  assign s6_bare = s6_q.state.requested == s6_outcome_i.entry;
+  // While the QP runs, the entries asked for are at most a ring ahead of its cursor.
+  assign s6_held    = 6'(s6_q.state.requested) - 6'(s6_outcome_i.entry);
+  assign s6_bare    = 6'(s6_q.state.requested) == 6'(s6_outcome_i.entry);
+  assign s6_keeps   = s6_q.state.in_ring && !s6_q.state.yields;
+  assign s6_to_ring = s6_q.state.in_ring ? s6_keeps : free_q != '0;
   assign s6_wants = s6_outcome_i.running && s6_batch_q != '0
-      && (s6_q.state.in_ring ? s6_q.state.requested - s6_outcome_i.entry <= index_t'(RING_ENTRIES - BATCH)
-                             : s6_bare);
+      && (s6_keeps ? s6_held <= 6'(RING_ENTRIES - BATCH) : s6_bare);
   // An event finds one address at most, and a resend or a response may need it.
   assign s6_looks_back = s6_outcome_i.resend || s6_outcome_i.locate;
   assign s6_fetches   = s6_wants && s6_q.may_fetch && !s6_looks_back;
   assign s6_refetches = s6_outcome_i.resend && s6_outcome_i.position.entry != s6_outcome_i.entry;
   assign s6_borrows   = s6_fetches && !s6_q.state.in_ring && free_q != '0;
-  assign s6_count     = s6_q.state.in_ring || free_q != '0 ? s6_batch_q : 4'd1;
+  assign s6_count     = s6_to_ring ? s6_batch_q : 4'd1;
   assign s6_returns = s6_outcome_i.connected && s6_q.state.in_ring
-      && (!s6_outcome_i.running || (s6_bare && s6_batch_q == '0));
+      && (!s6_outcome_i.running || (s6_bare && s6_batch_q == '0) || (s6_fetches && s6_q.state.yields));
   assign unused = ^s6_q.unfetched;
+
+  assign {s6_after_batch, s6_after_one} =
+      {s6_q.state.requested + index_t'(s6_batch_q), s6_q.state.requested + 1'b1};
 
   always_comb begin
     s6_d = s6_q.state;
-    if (s6_fetches) s6_d.requested += index_t'(s6_count);
+    if (s6_fetches) s6_d.requested = s6_to_ring ? s6_after_batch : s6_after_one;
+    if (s6_fetches && s6_keeps && s6_after_batch % index_t'(RING_ENTRIES) == '0) s6_d.yields = free_q == '0;
     if (s6_borrows) {s6_d.in_ring, s6_d.ring} = {1'b1, first_free};
-    if (s6_returns) s6_d.in_ring = 1'b0;
+    if (s6_returns) {s6_d.in_ring, s6_d.yields} = '0;
   end
 
   always_ff @(posedge clk_i) begin

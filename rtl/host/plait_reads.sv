@@ -40,7 +40,8 @@ module plait_reads
   end
 
   plait_fifo #(.T(descriptor_t), .DEPTH(4)) u_queue (
-    .clk_i, .rst_i, .push_i(short_pop_o != '0 || entry_i || payload_i), .item_i(chosen), .room_o(room),
+    .clk_i, .rst_i, .push_i((room && short_valid_i != '0) || entry_i || payload_i), .item_i(chosen),
+    .room_o(room),
     .valid_o, .head_o(descriptor_o), .pop_i(valid_o && ready_i), .empty_o(unused)
   );
 

@@ -32,22 +32,23 @@ module plait_atomic_gate
   localparam logic [10:0] MANY_ROWS = 256;
   localparam logic [11:0] REST = 2048;
 
-  logic [7:0]  packets_q, inside_q;
+  logic [7:0]  packets, atomics;
   logic [10:0] rows_q, rows_left;
   logic [11:0] rest_q;
   logic        refuse;
 
+  plait_level u_packets (.clk_i, .rst_i, .up_i(arrival_i), .down_i(taken_i), .level_o(packets));
+  plait_level u_atomics (.clk_i, .rst_i, .up_i(entered_i), .down_i(left_i), .level_o(atomics));
+
   assign rows_left = rows_q - 11'(freed_i);
-  assign refuse    = (packets_q > MANY_PACKETS || rows_q > MANY_ROWS) && rest_q != '0;
+  assign refuse    = (packets > MANY_PACKETS || rows_q > MANY_ROWS) && rest_q != '0;
 
   always_ff @(posedge clk_i) begin
-    packets_q <= packets_q + 8'(arrival_i) - 8'(taken_i);
-    rows_q    <= arrival_i ? rows_left + 11'(claimed_i) : rows_left;
-    inside_q  <= inside_q + 8'(entered_i) - 8'(left_i);
-    rest_q    <= left_i && read_i ? REST : rest_q - 12'(rest_q != '0);
-    refuse_o  <= refuse;
-    hold_o    <= !refuse && (inside_q != '0 || entered_i);
-    if (rst_i) {packets_q, rows_q, inside_q, rest_q, refuse_o, hold_o} <= '0;
+    rows_q   <= arrival_i ? rows_left + 11'(claimed_i) : rows_left;
+    rest_q   <= left_i && read_i ? REST : rest_q - 12'(rest_q != '0);
+    refuse_o <= refuse;
+    hold_o   <= !refuse && (atomics != '0 || entered_i);
+    if (rst_i) {rows_q, rest_q, refuse_o, hold_o} <= '0;
   end
 
 endmodule

@@ -7,6 +7,7 @@
 module plait_parser
   import plait_wire_pkg::*;
   import plait_opcodes_pkg::*;
+  import plait_icrc_pkg::*;
   import plait_regs_pkg::*;
   import plait_transport_pkg::*;
   import plait_engine_pkg::*;
@@ -40,12 +41,10 @@ module plait_parser
   output counts_t          counts_o
 );
 
-  localparam int ICRC_LATENCY = 5, ROWS = 1024;
+  localparam int ROWS = 1024;
   localparam fill_t MOST_BEATS = 66;
   // Up to the end of the BTH, and an ICRC.
   localparam logic [16:0] LEAST_BYTES = 58;
-  // The CRC of any bytes followed by their own CRC.
-  localparam logic [31:0] RESIDUE = 32'h2144_df1c;
 
   // The start of a frame, in the order of its beats.
   typedef logic [$bits(header_t)+31:0] lanes_t;
@@ -68,13 +67,15 @@ module plait_parser
   // What the first beat says.
   typedef struct packed {
     logic        has_tag;
-    logic        foreign;
+    // Any bit says so: by its addresses, its VLAN or its protocol.
+    logic [3:0]  foreign;
     form_t       form;
     fill_t       start;  // Of the payload, from the next cycle on
     logic [1:0]  pad;
     logic [16:0] bytes;
     logic        bad_envelope;
     logic        bad_bth;
+    logic        bad_qp;
     logic        cut;    // A switch that trims a packet cuts its IP length and leaves its UDP length
   } glance_t;
 
@@ -91,8 +92,7 @@ module plait_parser
   vlan_t       vlan_q;
   slice_t      entering, entered, measured, slice;
   logic [16:0] uncovered_q;
-  logic [31:0] crc;
-  logic        valid_q, first_q, bad_q, entered_valid, slice_valid, unused;
+  logic        valid_q, first_q, bad_q, entered_valid, slice_valid, icrc_good, unused;
 
   always_ff @(posedge clk_i) begin
     if (valid_i) begin
@@ -111,15 +111,19 @@ module plait_parser
   function automatic glance_t glance_at(row_t data);
     header_t     header = read_header(lanes_t'(data), vlan_q.valid);
     logic [31:0] tag = {<<8{data[TAG_AT+:32]}};
+    form_t       form = decode(header.opcode);
     logic        unused_glance = ^{header, tag, vlan_q};
     return '{
       has_tag: vlan_q.valid,
-      foreign: {header.destination_mac, header.destination_ip} != local_i
-          || (vlan_q.valid && {tag[31:16], tag[11:0]} != {ETHERTYPE_VLAN, vlan_q.tag[11:0]})
-          || header.ethertype != ETHERTYPE_IPV4 || header.ip_version != IPV4_NO_OPTIONS
-          || header.fragment[13:0] != '0 || header.protocol != PROTOCOL_UDP
-          || header.destination_port != ROCE_PORT,
-      form: decode(header.opcode),
+      foreign: {
+        header.destination_mac != local_i.mac,
+        header.destination_ip != local_i.ip,
+        vlan_q.valid && {tag[31:16], tag[11:0]} != {ETHERTYPE_VLAN, vlan_q.tag[11:0]},
+        header.ethertype != ETHERTYPE_IPV4 || header.ip_version != IPV4_NO_OPTIONS
+            || header.fragment[13:0] != '0 || header.protocol != PROTOCOL_UDP
+            || header.destination_port != ROCE_PORT
+      },
+      form: form,
       start: '0,
       pad: header.pad,
       bytes: uncovered_q,
@@ -127,6 +131,9 @@ module plait_parser
           || header.udp_length != header.ip_length - 16'(IP_BYTES),
       // The top bit of a partition key is the membership, which may be either.
       bad_bth: header.bth_version != '0 || header.partition[14:0] != '1,
+      // An RC QP's number has bit 15 set, and its epoch above that.
+      bad_qp: form.rc ? !header.qp[15] || header.qp[14:0] >> $clog2(QPS) != '0
+          : header.qp >> $clog2(QPS) != '0,
       cut: header.ip_length >= 16'(HEADER_BYTES) - 16'(ETHERNET_BYTES)
           && header.udp_length > header.ip_length - 16'(IP_BYTES)
     };
@@ -138,9 +145,9 @@ module plait_parser
     if (valid_q && first_q) entering.glance = glance_at(beat_q.data);
   end
 
-  plait_icrc u_icrc (
-    .clk_i, .valid_i(valid_q), .first_i(first_q), .tagged_i(vlan_q.valid), .data_i(beat_q.data), .crc_o(crc),
-    .covered_i(fill_t'(uncovered_q < 17'(ROW_BYTES) ? uncovered_q : 17'(ROW_BYTES)))
+  plait_icrc_check u_icrc (
+    .clk_i, .valid_i(valid_q), .first_i(first_q), .tagged_i(vlan_q.valid), .data_i(beat_q.data),
+    .covered_i(uncovered_q[16:6] == '0 ? fill_t'(uncovered_q) : fill_t'(ROW_BYTES)), .good_o(icrc_good)
   );
 
   plait_conveyor #(.T(slice_t)) u_entered (
@@ -188,6 +195,13 @@ module plait_parser
     };
   endfunction
 
+  // If it is feedback. Its status lies in the second beat.
+  function automatic logic has_odd_status(header_t header);
+    feedback_t feedback = header.body[$bits(body_t)-1-:$bits(feedback_t)];
+    logic      unused_fields = ^{header, feedback};
+    return feedback.status_high != '0 || feedback.status > STATUS_REMOTE_DMA;
+  endfunction
+
   lanes_t                  lanes_q;
   row_t                    row_q;
   logic [$clog2(ROWS)-1:0] tail;
@@ -195,7 +209,7 @@ module plait_parser
   shape_t                  shape_q;
   fill_t                   beats_q, row_at_q;
   logic [16:0]             received_q;
-  logic                    ended_q, store_q, damaged_q, oversized_q, icrc_good_q, rows_room;
+  logic                    ended_q, store_q, damaged_q, oversized_q, icrc_good_q, odd_status_q, rows_room;
 
   always_ff @(posedge clk_i) begin
     ended_q <= slice_valid && slice.last;
@@ -204,12 +218,15 @@ module plait_parser
       if (slice.first) begin
         {lanes_q[0+:$bits(row_t)], glance_q, shape_q} <= {slice.data, slice.glance, measure(slice.glance)};
       end
-      if (beats_q == 1) lanes_q[$bits(lanes_t)-1:$bits(row_t)] <= slice.data[$bits(lanes_t)-$bits(row_t)-1:0];
+      if (beats_q == 1) begin
+        lanes_q[$bits(lanes_t)-1:$bits(row_t)] <= slice.data[$bits(lanes_t)-$bits(row_t)-1:0];
+        odd_status_q <= has_odd_status(read_header(lanes_t'({slice.data, row_t'(0)}), glance_q.has_tag));
+      end
       {row_q, row_at_q} <= {slice.data, beats_q};
       beats_q           <= slice.last ? '0 : beats_q + fill_t'(beats_q != MOST_BEATS);
       received_q        <= 17'(beats_q) * 17'(ROW_BYTES) + 17'(slice.len);
       oversized_q       <= beats_q == MOST_BEATS;
-      {damaged_q, icrc_good_q} <= {slice.bad, crc == RESIDUE};
+      {damaged_q, icrc_good_q} <= {slice.bad, icrc_good};
     end
     if (rst_i) {ended_q, beats_q} <= '0;
   end
@@ -224,21 +241,15 @@ module plait_parser
 
   header_t   header;
   feedback_t feedback;
-  logic      is_rc, is_feedback, is_whole, too_short, bad_status, bad_qp, has_room;
+  logic      is_rc, is_feedback, is_whole, too_short, bad_status, has_room;
 
-  always_comb begin
-    header = '0;
-    if (ended_q) header = read_header(lanes_q, glance_q.has_tag);
-  end
-
+  assign header      = read_header(lanes_q, glance_q.has_tag);
   assign feedback    = header.body[$bits(body_t)-1-:$bits(feedback_t)];
   assign is_rc       = glance_q.form.rc;
   assign is_feedback = glance_q.form.operation == OP_FEEDBACK;
   assign is_whole    = !shape_q.trimmed;
   assign too_short   = received_q < (glance_q.has_tag ? LEAST_BYTES + 17'(TAG_BYTES) : LEAST_BYTES);
-  assign bad_status  = is_feedback && {feedback.status_high, feedback.status} > 8'(STATUS_REMOTE_DMA);
-  // An RC QP's number has bit 15 set, and its epoch above that.
-  assign bad_qp      = is_rc ? !header.qp[15] || header.qp[14:0] >= 15'(QPS) : header.qp >= 24'(QPS);
+  assign bad_status  = is_feedback && odd_status_q;
   assign has_room    = is_feedback ? answer_room_i : arrival_room_i && rows_room;
   assign unused      = ^{header, glance_q};
 
@@ -248,14 +259,14 @@ module plait_parser
       counts_o[COUNT_RX_FRAMES] = 1'b1;
       if (damaged_q) counts_o[COUNT_RX_MAC_ERRORS] = 1'b1;
       else if (too_short) counts_o[COUNT_RX_TRUNCATED] = 1'b1;
-      else if (glance_q.foreign) counts_o[COUNT_RX_FOREIGN] = 1'b1;
+      else if (glance_q.foreign != '0) counts_o[COUNT_RX_FOREIGN] = 1'b1;
       else if (oversized_q) counts_o[COUNT_RX_OVERSIZED] = 1'b1;
       else if (received_q < glance_q.bytes) counts_o[COUNT_RX_TRUNCATED] = 1'b1;
       else if (is_whole && glance_q.bad_envelope) counts_o[COUNT_RX_MALFORMED] = 1'b1;
       else if (is_whole && !icrc_good_q) counts_o[COUNT_RX_BAD_ICRC] = 1'b1;
       else if (glance_q.form.operation == OP_FOREIGN) counts_o[COUNT_RX_FOREIGN] = 1'b1;
       else if (is_whole && (shape_q.bad_contents || bad_status)) counts_o[COUNT_RX_MALFORMED] = 1'b1;
-      else if (bad_qp) counts_o[COUNT_RX_NO_SUCH_QP] = 1'b1;
+      else if (glance_q.bad_qp) counts_o[COUNT_RX_NO_SUCH_QP] = 1'b1;
       else if (!has_room) counts_o[COUNT_RX_OVERRUNS] = 1'b1;
       else {answer_o, arrival_o} = {is_feedback, !is_feedback};
     end

@@ -5,7 +5,7 @@
 // Once an RC request has had a mishap, no later one of its QP is carried out.
 //
 // Latency: 12 cycles to a write job, and the reads of lists and pages. Throughput: one write a cycle, and
-// one placement in two.
+// one placement in three.
 module plait_placer
   import plait_wire_pkg::*;
   import plait_regs_pkg::*;
@@ -60,7 +60,7 @@ module plait_placer
   logic [7:0]  tag;
   logic        waiting, piece_valid, none_waiting, none_writing, tag_room, start, finish, unused;
   logic        executes, replays, reads, read_done, found, changes, has_epilogue, epilogue_q;
-  logic        in_order, looked_q, spoilt;
+  logic        in_order, asked_q, looked_q, spoilt, spoilt_q;
 
   plait_fifo #(.T(placement_t), .DEPTH(DEPTH), .SLACK(STAGES)) u_placements (
     .clk_i, .rst_i, .push_i, .item_i(placement_i), .room_o,
@@ -79,12 +79,12 @@ module plait_placer
   plait_ram #(.DEPTH(QPS), .BLOCK(1'b1)) u_spoilt (
     .clk_i, .write_i(start && (placement.sequel.connect || (in_order && sequel.mishap != MISHAP_NONE))),
     .write_at_i($clog2(QPS)'(placement.sequel.qp)), .item_i(!placement.sequel.connect),
-    .read_i(!looked_q), .read_at_i($clog2(QPS)'(placement.sequel.qp)), .item_o(spoilt)
+    .read_i(!asked_q), .read_at_i($clog2(QPS)'(placement.sequel.qp)), .item_o(spoilt)
   );
 
   always_comb begin
     piece = walked;
-    if (in_order && spoilt) piece.mishap = MISHAP_ACCESS;
+    if (in_order && spoilt_q) piece.mishap = MISHAP_ACCESS;
   end
 
   assign operation    = placement.sequel.operation;
@@ -150,11 +150,11 @@ module plait_placer
       epilogue_q <= !epilogue_q && piece.last && has_epilogue;
       placed_q   <= epilogue_q || piece.last ? '0 : placed_q + piece.len;
     end
-    looked_q <= waiting && !finish;
-    if (rst_i) {looked_q, epilogue_q, placed_q} <= '0;
+    {asked_q, looked_q, spoilt_q} <= {waiting && !finish, asked_q && !finish, spoilt};
+    if (rst_i) {asked_q, looked_q, epilogue_q, placed_q} <= '0;
   end
 
-  plait_reorder #(.T(sequel_t), .TAGS(128)) u_writes (
+  plait_reorder #(.T(sequel_t), .TAGS(64)) u_writes (
     .clk_i, .rst_i, .open_i(start), .item_i(sequel), .ended_i(job_o.descriptor.len == '0), .tag_o(tag),
     .room_o(tag_room), .end_i(status_i), .valid_o, .head_o(sequel_o), .error_o, .pop_i, .empty_o(none_writing)
   );

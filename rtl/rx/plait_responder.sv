@@ -1,7 +1,7 @@
 // Takes arrivals and the host's orders through the region check and the receiver. Orders go first.
 // A response waits until the sender has found its request.
 //
-// Latency: ten cycles. Throughput: one packet a cycle, and one in seven for the same QP.
+// Latency: eleven cycles. Throughput: one packet a cycle, and one in seven for the same QP.
 module plait_responder
   import plait_wire_pkg::*;
   import plait_regs_pkg::*;
@@ -71,8 +71,8 @@ module plait_responder
   domain_t   s2_domain;
   logic      order_valid, arrival_valid, located_valid, responds, allow, take_order, take_arrival, s7_arrival;
 
-  qp_t  failed_qp;
-  logic failure_room, failure_valid, take_failure, atomic, s2_busy;
+  qp_t  next_failed_qp, failed_qp;
+  logic failure_room, failure_waits, no_failures, failure_free, failure_valid, take_failure, atomic, s2_busy;
 
   logic [5:0]           unused;
   logic [63:0]          unused_address;
@@ -81,10 +81,18 @@ module plait_responder
   // Deeper than the packets that can be under way behind the receiver.
   plait_fifo #(.T(qp_t), .DEPTH(256)) u_failures (
     .clk_i, .rst_i, .push_i(fail_i && failure_room), .item_i(fail_qp_i), .room_o(failure_room),
-    .valid_o(failure_valid), .head_o(failed_qp), .pop_i(take_failure), .empty_o(failures_idle_o)
+    .valid_o(failure_waits), .head_o(next_failed_qp), .pop_i(failure_waits && failure_free),
+    .empty_o(no_failures)
   );
 
-  assign take_failure = failure_valid && order_room_o && !order_i;
+  // It keeps `order_i`, which comes late in the cycle, away from that queue.
+  plait_mailbox #(.T(qp_t)) u_failure (
+    .clk_i, .rst_i, .push_i(failure_waits && failure_free), .item_i(next_failed_qp), .room_o(failure_free),
+    .valid_o(failure_valid), .head_o(failed_qp), .pop_i(take_failure)
+  );
+
+  assign take_failure    = failure_valid && order_room_o && !order_i;
+  assign failures_idle_o = no_failures && failure_free;
 
   plait_fifo #(.T(order_t), .DEPTH(16)) u_orders (
     .clk_i, .rst_i, .push_i(order_i || take_failure),
@@ -92,7 +100,7 @@ module plait_responder
     .valid_o(order_valid), .head_o(order), .pop_i(take_order), .empty_o(orders_idle_o)
   );
 
-  plait_fifo #(.T(incoming_t), .DEPTH(ARRIVALS)) u_arrivals (
+  plait_fifo #(.T(incoming_t), .DEPTH(ARRIVALS), .REGISTERED(1'b1)) u_arrivals (
     .clk_i, .rst_i, .push_i(arrival_i), .item_i(arrival_item_i), .room_o(arrival_room_o),
     .valid_o(arrival_valid), .head_o(incoming), .pop_i(take_arrival), .empty_o(unused[0])
   );
@@ -105,9 +113,9 @@ module plait_responder
   assign responds     = is_response(incoming.arrival.form.operation);
   assign atomic       = is_atomic(incoming.arrival.form.operation);
   assign allow        = placement_room_i && !wipe_i.valid;
-  assign take_order   = allow && order_valid && may_enter(pipe.valid, pipe.qp, order.qp);
+  assign take_order   = allow && order_valid && may_enter(pipe.valid, pipe.qp, order.qp, QPS);
   assign take_arrival = allow && arrival_valid && (located_valid || !responds) && !hold_i && !take_order
-      && !(atomic && hold_atomic_i) && may_enter(pipe.valid, pipe.qp, incoming.qp);
+      && !(atomic && hold_atomic_i) && may_enter(pipe.valid, pipe.qp, incoming.qp, QPS);
 
   assign {taken_o, taken_atomic_o} = {take_arrival, take_arrival && atomic};
 
@@ -162,7 +170,7 @@ module plait_responder
 
   assign s7_operation      = s7_arrival ? s7_luggage.operation : OP_PROBE;
   assign unused[4]         = ^pipe;
-  assign counts_o          = s7_verdict.counts;
+  assign counts_o          = s7_verdict.counts | counts_t'(!placement_room_i) << COUNT_STALL_PLACEMENT;
   assign placement_valid_o = s7_arrival || s7_verdict.completed.valid || s7_verdict.cancel || pipe.connect[7];
 
   always_comb begin

@@ -41,10 +41,9 @@ module plait_dcqcn
 
   state_t        s1, s2_q, s3_q, s4_q, s5_q, s6_q, s6_d;
   tuning_t [6:0] tuning_q;
-  logic [11:0]   s2_payable_q;
-  // What the time pays for, in two halves and then whole.
-  logic [21:0]   s3_low_q, s3_high_q;
-  logic [27:0]   s3_paid, s4_paid_q;
+  lapse_t        s2_lapse_q;
+  earnings_t     s3_earned_q;
+  logic [28:0]   s4_balance_q;
   logic [15:0]   s3_cut_q, s3_decayed;
   logic [10:0]   s3_step;
   logic          s3_rises, s4_rises_q, s5_rises_q, unused;
@@ -53,12 +52,13 @@ module plait_dcqcn
     .clk_i, .pipe_i, .state_o(s1), .state_i(s6_d), .initial_i('0)
   );
 
-  assign s3_paid    = 28'(s3_low_q) + {s3_high_q, 6'b0};
   assign s3_rises   = s3_q.limited && s3_q.timer == '0 && !s3_cnp_i;
   assign s3_decayed = s3_q.alpha - s3_q.alpha / 256;
   assign s3_step    = s3_q.periods < ADDITIVE ? '0 : 11'(tuning_q[3].step) << (s3_q.periods < HYPER ? 0 : 3);
   assign s6_wake_o  = '{s6_d.limited, timer_t'(s6_q.timer)};
-  assign unused     = ^tuning_q[6];
+  assign unused     = ^{tuning_q[6], s4_balance_q};
+
+  assign s4_allowed_o = s4_balance_q[28] || s4_balance_q[21:20] == '0 || s4_balance_q[21:0] == BURST_ARREARS;
 
   always_comb begin
     s6_d         = s6_q;
@@ -68,22 +68,20 @@ module plait_dcqcn
   always_ff @(posedge clk_i) begin
     tuning_q <= {tuning_q[5:0], tuning_i};
     if (pipe_i.valid[1]) begin
-      {s2_q, s2_payable_q} <= {s1, payable(s1_elapsed_i)};
+      {s2_q, s2_lapse_q} <= {s1, lapse(s1_elapsed_i)};
       if (!s1.limited) {s2_q.rate, s2_q.alpha, s2_q.debt} <= {tuning_q[1].line_rate, 16'hffff, arrears_t'(0)};
     end
 
     if (pipe_i.valid[2]) begin
-      s3_q       <= s2_q;
-      s3_q.timer <= ticks_t'(s2_q.timer) > s2_elapsed_i ? s2_q.timer - 20'(s2_elapsed_i) : '0;
-      s3_low_q   <= 22'(s2_payable_q[5:0]) * 22'(s2_q.rate);
-      s3_high_q  <= 22'(s2_payable_q[11:6]) * 22'(s2_q.rate);
-      s3_cut_q   <= 16'(24'(s2_q.rate) * 24'(s2_q.alpha[15:8]) >> 9);
+      s3_q        <= s2_q;
+      s3_q.timer  <= 20'(count_down(long_timer_t'(s2_q.timer), s2_elapsed_i));
+      s3_earned_q <= earn(s2_lapse_q, s2_q.rate);
+      s3_cut_q    <= 16'(24'(s2_q.rate) * 24'(s2_q.alpha[15:8]) >> 9);
     end
 
     if (pipe_i.valid[3]) begin
       {s4_q, s4_rises_q} <= {s3_q, s3_rises};
-      s4_paid_q    <= s3_paid;
-      s4_allowed_o <= 29'(s3_q.debt) <= 29'(s3_low_q) + 29'({s3_high_q, 6'b0}) + 29'(BURST_ARREARS);
+      s4_balance_q       <= balance(s3_q.debt, s3_earned_q);
       if (s3_cnp_i) begin
         {s4_q.limited, s4_q.periods, s4_q.timer} <= {1'b1, 4'b0, tuning_q[3].period};
         {s4_q.target, s4_q.rate, s4_q.alpha} <= {17'(s3_q.rate), s3_q.rate - s3_cut_q, s3_decayed + 16'd255};
@@ -96,7 +94,7 @@ module plait_dcqcn
 
     if (pipe_i.valid[4]) begin
       {s5_q, s5_rises_q} <= {s4_q, s4_rises_q};
-      s5_q.debt <= pay(s4_q.debt, s4_paid_q);
+      s5_q.debt <= s4_balance_q[28] ? '0 : arrears_t'(s4_balance_q);
       if (s4_q.rate < LEAST_RATE) s5_q.rate <= LEAST_RATE;
       if (s4_q.target > 17'(tuning_q[4].line_rate)) s5_q.target <= 17'(tuning_q[4].line_rate);
     end

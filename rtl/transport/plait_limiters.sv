@@ -36,12 +36,17 @@ module plait_limiters
     .clk_i, .pipe_i, .state_o(s2), .state_i(s5_d), .initial_i({SLOTS{debt_t'(first_share_i)}})
   );
 
-  assign s2_paid = s2_elapsed_i > ticks_t'(17'h1ffff) ? '1 : debt_t'(s2_elapsed_i);
+  assign s2_paid = s2_elapsed_i[23:17] != '0 ? '1 : debt_t'(s2_elapsed_i);
+
+  function automatic debt_t pay(debt_t debt);
+    logic [17:0] left = 18'(debt) - 18'(s2_paid);
+    return left[17] ? '0 : debt_t'(left);
+  endfunction
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[2]) begin
       for (int slot = 0; slot < SLOTS; slot++) begin
-        s3_q[slot]         <= s2[slot] > s2_paid ? s2[slot] - s2_paid : '0;
+        s3_q[slot]         <= pay(s2[slot]);
         s3_allowed_o[slot] <= 18'(s2[slot]) <= 18'(s2_paid) + 18'(s2_share_i);
       end
     end

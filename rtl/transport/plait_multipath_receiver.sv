@@ -21,7 +21,7 @@ module plait_multipath_receiver
   // Responses start afresh from this PSN.
   input  logic     s1_restart_i,
   input  psn_t     s1_base_i,
-  input  mtu_t     s1_mtu_i,
+  input  mtu_t     s2_mtu_i,
 
   // It is for this QP; and what the checks of its length, key and receive entry found.
   input  logic     s3_heard_i,
@@ -32,8 +32,7 @@ module plait_multipath_receiver
   output logic     s6_early_o,
   output logic     s6_beyond_o,
   // Receive entries that the cumulative PSN has passed.
-  output count_t   s6_entries_o,
-  output logic     s6_any_entries_o
+  output count_t   s6_entries_o
 );
 
   typedef struct packed {
@@ -49,8 +48,8 @@ module plait_multipath_receiver
 
   facts_t [3:1] facts_q;
   psn_t         s1_psn_q, s1_link_q, s6_cumulative;
-  len_t         s1_payload_q;
-  size_e        s2_size_q, s3_size_q;
+  len_t         s1_payload_q, s2_payload_q;
+  size_e        s3_size_q;
   standing_e    s3_standing, s3_link_standing;
   ruling_t      s4_q, s5_q, s6_q;
   count_t       s4_lag;
@@ -79,8 +78,7 @@ module plait_multipath_receiver
     .s4_lag_o          (s4_lag),
     .s5_neighbours_o   (s5_neighbours),
     .s6_cumulative_o   (s6_cumulative),
-    .s6_entries_o,
-    .s6_any_entries_o
+    .s6_entries_o
   );
 
   function automatic ruling_t rule(facts_t facts);
@@ -120,11 +118,11 @@ module plait_multipath_receiver
       {s1_psn_q, s1_payload_q} <= {s0_arrival_i.label.psn, s0_arrival_i.payload};
       s1_link_q <= follow_link(s0_arrival_i.label.psn, s0_arrival_i.label.link.distance);
     end
-    if (pipe_i.valid[1]) begin
-      if (s1_payload_q >= mtu_bytes(s1_mtu_i)) s2_size_q <= SIZE_FULL;
-      else s2_size_q <= s1_payload_q >= mtu_bytes(s1_mtu_i) / 2 ? SIZE_LONG : SIZE_SHORT;
+    if (pipe_i.valid[1]) s2_payload_q <= s1_payload_q;
+    if (pipe_i.valid[2]) begin
+      if (s2_payload_q >= mtu_bytes(s2_mtu_i)) s3_size_q <= SIZE_FULL;
+      else s3_size_q <= s2_payload_q >= mtu_bytes(s2_mtu_i) / 2 ? SIZE_LONG : SIZE_SHORT;
     end
-    s3_size_q <= s2_size_q;
 
     {s6_early_o, early_q}   <= {early_q, s3_early};
     {s6_beyond_o, beyond_q} <= {beyond_q, s3_data && s3_standing == STANDING_BEYOND};

@@ -14,7 +14,7 @@ module plait_ordering
   input  pipe_t      pipe_i,
   input  logic [7:0] limit_i,
 
-  output logic       s1_pulling_o,
+  output logic       s2_pulling_o,
   input  logic       s3_rc_i,
   input  position_t  s3_cursor_i,
   input  index_t     s3_head_i,
@@ -49,7 +49,7 @@ module plait_ordering
     .clk_i, .pipe_i, .state_o(s1), .state_i(s6_q), .initial_i(state_t'{limit_i, KIND_PUSH, 1'b0})
   );
 
-  assign s1_pulling_o = s1.kind != KIND_PUSH;
+  assign s2_pulling_o = s2_q.kind != KIND_PUSH;
   assign s3_pulling   = s3_q.kind != KIND_PUSH;
   assign s4_pulling_o = s4_q.kind != KIND_PUSH;
   assign s6_pulling_o = s6_q.kind != KIND_PUSH;

@@ -5,6 +5,9 @@
 //
 // What a choice needs is read for all slots at once. The rest is read only for the slot concerned:
 // s3 chooses it, s4 examines it, s5 updates both.
+//
+// It is mapped on its own, which keeps it shallow.
+(* keep_hierarchy = "yes" *)
 module plait_paths
   import plait_wire_pkg::*;
   import plait_transport_pkg::*;
@@ -145,7 +148,19 @@ module plait_paths
     return wanted ? 21'(s1_base_i) : '0;
   endfunction
 
-  logic [4:0] s2_on_trial_q;
+  function automatic logic [2:0] ones(logic [3:0] bits);
+    return {&bits, &bits[1:0] ^ &bits[3:2] ^ (^bits[1:0] && ^bits[3:2]), ^bits};
+  endfunction
+
+  // The slots on trial: of each four, and in all.
+  logic [SLOTS/4-1:0][2:0] s2_trials_q;
+  logic [4:0]              s2_on_trial;
+
+  always_comb begin
+    s2_on_trial = '0;
+    for (int four = 0; four < SLOTS / 4; four++) s2_on_trial += 5'(s2_trials_q[four]);
+  end
+
   slots_t     s2_usable, s2_credited, s3_within_limit;
   ranking_t   s3_credited_q, s3_usable_q;
   number_t    s3_probe_slot_q;
@@ -157,13 +172,14 @@ module plait_paths
   // looks up to two packets late.
   rtt_t        s2_slack_q, s3_slack_q;
 
-  assign s2_usable = s2_on_trial_q > 5'(SLOTS - SLOTS / 4) ? '1 : ~s2_q.trial;
+  assign s2_usable = s2_on_trial > 5'(SLOTS - SLOTS / 4) ? '1 : ~s2_q.trial;
 
   always_comb for (int slot = 0; slot < SLOTS; slot++) s2_credited[slot] = s2_q.credits[slot] != '0;
 
   always_ff @(posedge clk_i) begin
     if (pipe_i.valid[1]) begin
-      {s2_q, s2_on_trial_q} <= {s1, 5'($countones(s1.trial))};
+      for (int four = 0; four < SLOTS / 4; four++) s2_trials_q[four] <= ones(s1.trial[4*four+:4]);
+      s2_q         <= s1;
       s2_slack_q   <= s1_base_i / 16;
       s2_by_low_q  <= base_if(s1_dither_i[0]);
       s2_by_high_q <= (base_if(s1_dither_i[1]) << 1) + (base_if(s1_dither_i[2]) << 2);
@@ -174,7 +190,7 @@ module plait_paths
       s3_q            <= s2_q;
       s3_credited_q   <= following(s2_q.current, s2_usable & s2_credited);
       s3_usable_q     <= following(s2_q.rover, s2_usable);
-      s3_spare_q      <= s2_on_trial_q < 5'(SLOTS - SLOTS / 4);
+      s3_spare_q      <= s2_on_trial < 5'(SLOTS - SLOTS / 4);
       s3_probe_slot_q <= best(following(s2_q.current, s2_q.to_probe));
     end
   end
@@ -201,7 +217,8 @@ module plait_paths
   number_t    s3_slot;
   logic [3:0] s3_named;
   logic       s3_probe, s3_stays, s4_answer_q, unused;
-  rtt_t       s4_age_q;
+  // When the packet was sent, with a bit that says whether the clock has wrapped since.
+  logic [24:0] s4_sent_q;
   psn_t       s4_psn_q;
   logic [15:0] s4_port_q;
 
@@ -226,7 +243,7 @@ module plait_paths
       s4_probe_o   <= s3_probe;
       s4_allowed_o <= s3_stays || s3_allowed[SLOTS+:SLOTS] != '0;
       s4_answer_q  <= s3_timed_i && 5'(s3_named) < 5'(SLOTS);
-      s4_age_q     <= s3_sample_i.age;
+      s4_sent_q    <= 25'(s3_event_i.now) - 25'(s3_sample_i.age);
       s4_psn_q     <= s3_event_i.answer.label.psn;
       s4_port_q    <= s3_event_i.answer.label.stamp.port;
       s4_visit_q <= '{
@@ -244,10 +261,14 @@ module plait_paths
   // ---- s4
 
   slot_t  s4_slot, s5_slot_q, s6_slot_q;
-  logic   s5_matches_q, s5_is_last_q, s5_may_cut_q, s5_on_trial_q, s5_credited_q, s6_store_q;
+  logic   s5_answer_q, s5_cut_after_q, s5_cut_before_q, s5_wrapped_q;
+  logic   s5_on_trial_q, s5_credited_q, s6_store_q;
   logic   s5_round_over_q, s5_redraw_q, s5_request_probes_q;
   slots_t s5_chosen_q;
-  gap_t   s5_faster_q, s5_slower_q;
+  gap_t   s5_lessened_q;
+  psn_t   s5_answered_psn_q;
+  // By halves.
+  logic [1:0] s5_same_port_q;
 
   typedef logic [$clog2(QPS)-1:0] row_index_t;
 
@@ -275,12 +296,12 @@ module plait_paths
       s5_chosen_q   <= slots_t'(1) << s4_visit_q.slot;
       s5_on_trial_q <= s4_q.trial[s4_visit_q.slot];
       s5_credited_q <= s4_q.credits[s4_visit_q.slot] != '0;
-      s5_matches_q  <= s4_answer_q && !s4_q.blank[s4_visit_q.slot] && s4_port_q == {PORT_RANGE, s4_slot.port};
-      s5_is_last_q  <= s4_slot.last == s4_psn_q;
-      // Once a round trip: the packet must have been sent since the last cut.
-      s5_may_cut_q  <= s4_visit_q.now - s4_slot.cut_at >= ticks_t'(s4_age_q);
-      s5_faster_q   <= at_least(s4_slot.gap - s4_slot.gap / 4, gap_t'(s4_q.packet_time));
-      s5_slower_q   <= s4_slot.gap[15] ? '1 : at_least(s4_slot.gap << 1, share(s4_q.packet_time));
+      s5_answer_q   <= s4_answer_q && !s4_q.blank[s4_visit_q.slot] && s4_port_q[15:14] == PORT_RANGE;
+      s5_lessened_q <= s4_slot.gap - s4_slot.gap / 4;
+      {s5_answered_psn_q, s5_wrapped_q} <= {s4_psn_q, s4_sent_q[24]};
+      s5_same_port_q  <= {s4_port_q[13:7] == s4_slot.port[13:7], s4_port_q[6:0] == s4_slot.port[6:0]};
+      s5_cut_after_q  <= s4_slot.cut_at > ticks_t'(s4_sent_q);
+      s5_cut_before_q <= s4_slot.cut_at <= s4_visit_q.now;
       if (!s4_q.capped[s4_visit_q.slot]) s5_slot_q.cap <= '0;
       // What a blank slot becomes if it is used. The generator visits all 16,384 ports.
       if (s4_q.blank[s4_visit_q.slot]) begin
@@ -294,18 +315,26 @@ module plait_paths
   // ---- s5
 
   logic s5_data, s5_chooses, s5_judged, s5_rewarded, s5_cut, s5_struck_out;
-  logic s5_explores, s5_gives_up, s5_replaced;
+  logic s5_explores, s5_gives_up, s5_replaced, s5_matches, s5_may_cut;
+  gap_t s5_faster, s5_slower;
 
+  assign s5_faster = at_least(s5_lessened_q, gap_t'(s5_q.packet_time));
+  assign s5_slower = s5_slot_q.gap[15] ? '1 : at_least(s5_slot_q.gap << 1, share(s5_q.packet_time));
+
+  assign s5_matches    = s5_answer_q && &s5_same_port_q;
+  // Once a round trip: the last cut may not lie between the packet's sending and now.
+  assign s5_may_cut =
+      !(s5_wrapped_q ? s5_cut_after_q || s5_cut_before_q : s5_cut_after_q && s5_cut_before_q);
   assign s5_data       = s5_send_i.resend || s5_send_i.fresh;
   assign s5_chooses    = s5_data && !s5_visit_q.stays;
-  assign s5_judged     = s5_matches_q && !s5_on_trial_q && !s5_visit_q.probe_answer;
+  assign s5_judged     = s5_matches && !s5_on_trial_q && !s5_visit_q.probe_answer;
   assign s5_rewarded   = s5_judged && s5_visit_q.rating.good;
-  assign s5_cut        = s5_judged && s5_visit_q.rating.bad && s5_may_cut_q;
-  assign s5_struck_out = s5_slot_q.strikes >= MAX_STRIKES - 2'(s5_may_cut_q);
+  assign s5_cut        = s5_judged && s5_visit_q.rating.bad && s5_may_cut;
+  assign s5_struck_out = s5_slot_q.strikes >= (s5_may_cut ? MAX_STRIKES - 1'b1 : MAX_STRIKES);
   // When all its paths are full, a QP tries a new port each round: there may be a path that it lacks.
   assign s5_explores   = s5_round_over_q && s5_visit_q.rating.crowded;
   assign s5_gives_up   = s5_visit_q.rating.bad && (s5_visit_q.rating.hopeless || s5_struck_out);
-  assign s5_replaced = s5_visit_q.spare && (s5_on_trial_q ? s5_matches_q && s5_visit_q.rating.fails_trial
+  assign s5_replaced = s5_visit_q.spare && (s5_on_trial_q ? s5_matches && s5_visit_q.rating.fails_trial
       : s5_judged && (s5_gives_up || s5_explores));
 
   plait_limiters #(.QPS(QPS), .SLOTS(SLOTS)) u_limiters (
@@ -337,7 +366,7 @@ module plait_paths
 
   slots_t s5_answered, s5_replacing, s5_dead;
 
-  assign s5_answered  = s5_matches_q ? s5_chosen_q : '0;
+  assign s5_answered  = s5_matches ? s5_chosen_q : '0;
   // Slots that were silent for the whole round.
   assign s5_dead      = s5_round_over_q ? s5_q.silent & ~s5_answered : '0;
   assign s5_replacing = s5_dead | (s5_replaced ? s5_chosen_q : '0);
@@ -345,14 +374,14 @@ module plait_paths
   function automatic state_t after_news(state_t state);
     slots_t forgotten = s5_redraw_q ? '1 : s5_replacing;
     // When few ports work, a probe's credit leads the resends to those that do.
-    logic   earns = s5_rewarded || (s5_matches_q && s5_visit_q.probe_answer);
+    logic   earns = s5_rewarded || (s5_matches && s5_visit_q.probe_answer);
     // Besides the slots that are owed an answer, a different one each time, so that some probe finds a path.
     if (s5_request_probes_q) begin
       state.rover += 1'b1;
       state.to_probe |= state.owed | slots_t'(1) << state.rover;
     end
     if (s5_visit_q.cap) state.capped |= s5_chosen_q;
-    if (s5_is_last_q) state.owed &= ~s5_answered;
+    if (s5_slot_q.last == s5_answered_psn_q) state.owed &= ~s5_answered;
     if (forgotten[state.current]) state.grant = '0;
     for (int slot = 0; slot < SLOTS; slot++) begin
       if (earns && s5_chosen_q[slot] && state.credits[slot] != MAX_CREDITS) state.credits[slot] += 1'b1;
@@ -380,9 +409,9 @@ module plait_paths
       s6_slot_q  <= s5_slot_q;
       if (s5_data) s6_slot_q.last <= s5_psn_i;
       if (s5_visit_q.cap) s6_slot_q.cap <= settings_i.cap_gap;
-      if (s5_rewarded && !s5_visit_q.rating.bad) {s6_slot_q.gap, s6_slot_q.strikes} <= {s5_faster_q, 2'b0};
+      if (s5_rewarded && !s5_visit_q.rating.bad) {s6_slot_q.gap, s6_slot_q.strikes} <= {s5_faster, 2'b0};
       if (s5_cut) begin
-        {s6_slot_q.gap, s6_slot_q.cut_at} <= {s5_slower_q, s5_visit_q.now};
+        {s6_slot_q.gap, s6_slot_q.cut_at} <= {s5_slower, s5_visit_q.now};
         s6_slot_q.strikes <= s5_slot_q.strikes + 2'(s5_slot_q.strikes != MAX_STRIKES);
       end
     end

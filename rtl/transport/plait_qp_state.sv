@@ -1,6 +1,7 @@
 // One part of every QP's state, in block RAM beside a pipeline.
 //
 // The state of the QP in stage READ appears in the next stage, and is written back in stage WRITE.
+// Where READ leaves time, the RAM is read a stage earlier and its output is registered.
 // Throughput: one event a cycle.
 module plait_qp_state
   import plait_transport_pkg::*;
@@ -20,12 +21,15 @@ module plait_qp_state
   input  T      initial_i
 );
 
-  if (WRITE - READ > LAST_WRITE) begin : g_check
+  localparam int ASK = READ > 0 ? READ - 1 : 0;
+
+  if (WRITE - ASK > LAST_WRITE) begin : g_check
     $error("a QP's next event would read its state before this one has written it");
   end
 
   typedef logic [$clog2(QPS)-1:0] address_t;
 
+  T     stored;
   logic wiping, unused;
 
   assign wiping = WIPED && pipe_i.wipe.valid;
@@ -36,9 +40,15 @@ module plait_qp_state
     .write_i   (wiping || pipe_i.valid[WRITE]),
     .write_at_i(address_t'(wiping ? pipe_i.wipe.index : pipe_i.qp[WRITE])),
     .item_i    (wiping ? T'(0) : pipe_i.connect[WRITE] ? initial_i : state_i),
-    .read_i    (pipe_i.valid[READ]),
-    .read_at_i (address_t'(pipe_i.qp[READ])),
-    .item_o    (state_o)
+    .read_i    (pipe_i.valid[ASK]),
+    .read_at_i (address_t'(pipe_i.qp[ASK])),
+    .item_o    (stored)
   );
+
+  if (ASK == READ) begin : g_direct
+    assign state_o = stored;
+  end else begin : g_registered
+    always_ff @(posedge clk_i) if (pipe_i.valid[READ]) state_o <= stored;
+  end
 
 endmodule

@@ -88,23 +88,23 @@ module plait_receiver
 
   // ---- s0 to s2: the packet against the QP
 
-  message_t    s1_rc_message, s1_message;
+  message_t    s1_message;
   psn_t        s1_base_q;
   logic [31:0] s2_end;
-  logic        s0_response, s1_restart_q, s1_asked_q, unused;
+  logic        s0_response, s1_restart_q, s1_asked_q, s2_named_q, s2_current, unused;
 
   assign unused      = ^settings_i;
   assign s0_response = s0_event_q.kind == EVENT_PACKET && is_response(s0_event_q.arrival.form.operation);
-  assign s1_message  = s1_event_q.arrival.form.rc ? s1_rc_message : s1_event_q.arrival.message;
+  assign s2_current  = s2_named_q && s2_q.phase == RUNNING;
 
   function automatic facts_t examine(event_e kind, arrival_t arrival);
-    logic current = s1.phase == RUNNING && arrival.epoch == s1.epoch && arrival.form.rc == s1.rc;
     logic unused_arrival = ^arrival;
+    // Until s2 knows whether the packet is for this connection.
     return '{
       cancel: kind == EVENT_RESET && s1.phase != IDLE,
-      stale: kind == EVENT_PACKET && !current,
-      unasked: kind == EVENT_PACKET && current && !s1_asked_q,
-      heard: kind == EVENT_PACKET && current && s1_asked_q,
+      stale: kind == EVENT_PACKET,
+      unasked: kind == EVENT_PACKET && !s1_asked_q,
+      heard: kind == EVENT_PACKET && s1_asked_q,
       trimmed: arrival.trimmed,
       operation: arrival.form.operation,
       message: s1_message,
@@ -124,6 +124,7 @@ module plait_receiver
 
     if (pipe_o.valid[1]) begin
       {s2_q, s2_facts_q} <= {s1, examine(s1_event_q.kind, s1_event_q.arrival)};
+      s2_named_q <= {s1_event_q.arrival.epoch, s1_event_q.arrival.form.rc} == {s1.epoch, s1.rc};
       if (s1_event_q.kind == EVENT_POSTED) s2_q.tail <= s1_event_q.tail;
       if (s1_event_q.kind == EVENT_FLUSH && s1.phase == RUNNING) s2_q.phase <= FLUSHED;
       if (s1_event_q.kind == EVENT_RESET) s2_q.phase <= IDLE;
@@ -131,6 +132,8 @@ module plait_receiver
 
     if (pipe_o.valid[2]) begin
       {s3_q, s3_facts_q} <= {s2_q, s2_facts_q};
+      if (s2_current) s3_facts_q.stale <= 1'b0;
+      else {s3_facts_q.unasked, s3_facts_q.heard} <= '0;
       if (s2_facts_q.operation == OP_SEND) s3_facts_q.message.length <= s2_end;
     end
   end
@@ -140,11 +143,14 @@ module plait_receiver
   status_e s3_status;
   ruling_t s4_rc_ruling, s5_rc_ruling_q, s6_rc_ruling_q, s6_multipath_ruling, s6_ruling;
   count_t  s6_entries;
-  logic    s3_fills_entry, s4_rc_early, s6_early, s6_beyond, s6_any_entries, s2_posted_q;
+  logic    s3_fills_entry, s4_rc_early, s6_early, s6_beyond, s2_posted;
+  index_t  s2_entry_at_q, s2_entries_q;
+
+  assign s2_posted = s2_entry_at_q < s2_entries_q;
 
   always_ff @(posedge clk_i) begin
-    s2_posted_q <= s1_event_q.arrival.form.rc ? s1.head != s1.tail
-        : s1_event_q.arrival.entry - s1.head < s1.tail - s1.head;
+    s2_entry_at_q <= s1_event_q.arrival.form.rc ? '0 : s1_event_q.arrival.entry - s1.head;
+    s2_entries_q  <= s1.tail - s1.head;
   end
 
   plait_admission u_admission (
@@ -155,7 +161,7 @@ module plait_receiver
     .s1_mtu_i        (s1.mtu),
     .s2_accepts_i    (s2_q.accepts),
     .s2_rights_i     (s2_domain_i == s2_q.domain ? s2_rights_i : '0),
-    .s2_posted_i     (s2_posted_q),
+    .s2_posted_i     (s2_posted),
     .s2_busy_i,
     .s2_end_o        (s2_end),
     .s3_status_o     (s3_status),
@@ -168,23 +174,23 @@ module plait_receiver
     .s0_response_i   (s0_response),
     .s1_restart_i    (s1_restart_q),
     .s1_base_i       (s1_base_q),
-    .s1_mtu_i        (s1.mtu),
+    .s2_mtu_i        (s2_q.mtu),
     .s3_heard_i      (s3_facts_q.heard && !s3_q.rc),
     .s3_status_i     (s3_status),
     .s3_fills_entry_i(s3_fills_entry),
     .s6_ruling_o     (s6_multipath_ruling),
     .s6_early_o      (s6_early),
     .s6_beyond_o     (s6_beyond),
-    .s6_entries_o    (s6_entries),
-    .s6_any_entries_o(s6_any_entries)
+    .s6_entries_o    (s6_entries)
   );
 
   plait_rc_receiver #(.QPS(QPS)) u_rc (
     .clk_i, .pipe_i(pipe_o), .first_i(settings_i.receive_psn), .rnr_code_i(settings_i.rnr_code),
+    .s0_form_i   (s0_event_q.arrival.form),
     .s1_event_i  (s1_event_q),
     .s1_restart_i(s1_restart_q),
     .s1_base_i   (s1_base_q),
-    .s1_message_o(s1_rc_message),
+    .s1_message_o(s1_message),
     .s2_mtu_i    (s2_q.mtu),
     .s3_heard_i  (s3_facts_q.heard && s3_q.rc),
     .s3_status_i (s3_status),
@@ -201,7 +207,7 @@ module plait_receiver
 
   assign s6_ruling    = s6_q.rc ? s6_rc_ruling_q : s6_multipath_ruling;
   assign s6_flushing  = s6_q.phase == FLUSHED;
-  assign s6_completes = s6_q.rc ? s6_ruling.accept && fills_entry_q[6] : s6_ruling.accept && s6_any_entries;
+  assign s6_completes = s6_q.rc ? s6_ruling.accept && fills_entry_q[6] : s6_entries != '0;
   assign s6_atomic    = is_atomic(s6_facts_q.operation);
   // The log follows the ring and its lists.
   assign s6_entry_offset = !s6_atomic ? s6_entry_offset_q

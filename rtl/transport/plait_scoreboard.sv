@@ -1,12 +1,13 @@
-// The sender's two bits for each outstanding PSN, from the cumulative one in bit 0.
+// The sender's two bits for each outstanding PSN. They lie in a ring, at the PSN's low bits, so none ever
+// moves.
 //
 //   flying overdue
 //     1      0      young: sent in this round
 //     1      1      old: sent before it
 //     0      1      lost: to be sent again
-//     0      0      acknowledged
+//     0      0      acknowledged, or not sent yet
 //
-// s2 surveys, s3 acknowledges and slides, s4 declares losses, s5 records a packet sent.
+// s1 and s2 survey, s3 and s4 mark what is acknowledged, lost or sent, s5 applies the marks.
 module plait_scoreboard
   import plait_wire_pkg::*;
   import plait_transport_pkg::*;
@@ -22,7 +23,7 @@ module plait_scoreboard
   input  psn_t        s1_link_i,
   input  psn_t        s1_cumulative_i,
   // The feedback may not acknowledge anything.
-  input  logic        s1_mute_i,
+  input  logic        s2_mute_i,
   input  logic        s2_answer_i,
   input  logic [63:0] s2_received_i,
   output survey_t     s3_survey_o,
@@ -33,7 +34,7 @@ module plait_scoreboard
   input  evidence_t   s4_evidence_i,
   input  logic        s4_timeout_i,
   output logic        s5_link_loss_o,
-  output logic        s5_sweep_loss_o,
+  output logic        s6_sweep_loss_o,
 
   // For a turn: whether it probes, and the PSN that its slot sent last.
   input  logic        s4_probe_i,
@@ -49,7 +50,11 @@ module plait_scoreboard
   output logic        s6_lost_o
 );
 
+  localparam int BITS = $clog2(BITMAP);
+
   typedef logic [BITMAP-1:0] bits_t;
+  typedef logic [BITS-1:0] place_t;
+  typedef logic [BITS:0] places_t;
 
   typedef struct packed {
     psn_t   cumulative;
@@ -58,169 +63,205 @@ module plait_scoreboard
     bits_t  overdue;
   } state_t;
 
-  // Distances from the cumulative PSN.
+  // The PSN that is answered, and its back-link's.
   typedef struct packed {
-    psn_t psn;
-    psn_t link;
-  } places_t;
+    place_t psn;
+    place_t link;
+  } named_t;
 
-  typedef struct packed {
-    logic                      in_range;
-    logic [$clog2(BITMAP)-1:0] index;
-  } spot_t;
+  state_t       s1, s2_q, s3_q, s4_q, s5_q, s6_q;
+  named_t [4:2] named_q;
 
-  function automatic spot_t spot(psn_t at);
-    return {at[$bits(psn_t)-1:$clog2(BITMAP)] == '0, at[$clog2(BITMAP)-1:0]};
-  endfunction
-
-  function automatic bits_t only(logic valid, spot_t at);
-    return bits_t'(valid && at.in_range) << at.index;
-  endfunction
-
-  state_t  s1, s2_q, s3_q, s4_q, s5_q, s6_q;
-  places_t s2_at_q, s3_at_q;
-
+  // The rings are cleared on their way to s6, by the registers' own resets.
   plait_qp_state #(.T(state_t), .QPS(QPS)) u_state (
     .clk_i, .pipe_i, .state_o(s1), .state_i(s6_q),
-    .initial_i(state_t'{cumulative: first_i, default: '0})
+    .initial_i(state_t'{first_i, '0, s6_q.flying, s6_q.overdue})
   );
 
-  // ---- s1
+  // ---- s1 and s2: survey
 
-  psn_t   s2_ahead_q;
-  logic   s2_mute_q;
-  count_t s2_flying, s2_first_lost;
-
-  always_ff @(posedge clk_i) begin
-    if (pipe_i.valid[1]) begin
-      s2_q       <= s1;
-      s2_at_q    <= '{psn: s1_psn_i - s1.cumulative, link: s1_link_i - s1.cumulative};
-      s2_ahead_q <= s1_mute_i ? '0 : s1_cumulative_i - s1.cumulative;
-      s2_mute_q  <= s1_mute_i;
-    end
-  end
+  // Distances from the cumulative PSN.
+  psn_t    s2_at_q, s2_link_at_q, s2_ahead_q;
+  count_t  s2_flying;
+  survey_t s3_survey_q;
+  place_t  s3_first_lost;
+  places_t s3_lost_place;
+  logic    s2_advances, s2_outstanding, s2_accepted, s3_lost;
 
   plait_tally #(.WIDTH(BITMAP)) u_flying (
     .clk_i, .valid_i(pipe_i.valid[1]), .bits_i(s1.flying), .count_o(s2_flying)
   );
 
-  plait_first_one #(.WIDTH(BITMAP), .CHOOSE_LATE(1'b1)) u_first_lost (
-    .clk_i, .valid_i(pipe_i.valid[1]), .bits_i(s1.overdue & ~s1.flying), .index_o(s2_first_lost)
+  plait_first_one #(.WIDTH(BITMAP)) u_first_lost (
+    .clk_i, .valid_i(pipe_i.valid[1]), .bits_i(s1.overdue & ~s1.flying), .from_i(place_t'(s1.cumulative)),
+    .found_o(s3_lost), .distance_o(s3_first_lost), .place_o(s3_lost_place)
   );
 
-  // ---- s2
-
-  psn_t  s2_advance;
-  logic  s2_outstanding, s2_accepted, s2_lost;
-  bits_t s3_received_q;
-
-  assign s2_advance = s2_answer_i && !is_backward(s2_ahead_q) ? s2_ahead_q : '0;
-  assign s2_outstanding = s2_at_q.psn < psn_t'(s2_q.outstanding);
-  assign s2_accepted = s2_answer_i && (is_backward(s2_ahead_q) || s2_ahead_q <= psn_t'(s2_q.outstanding))
-      && (is_backward(s2_at_q.psn) || s2_outstanding);
-  assign s2_lost = !s2_first_lost[$clog2(BITMAP)];
+  assign s2_advances    = s2_answer_i && !s2_mute_i && !is_backward(s2_ahead_q);
+  assign s2_outstanding = s2_at_q < psn_t'(s2_q.outstanding);
+  assign s2_accepted = s2_answer_i && (!s2_advances || s2_ahead_q <= psn_t'(s2_q.outstanding))
+      && (is_backward(s2_at_q) || s2_outstanding);
 
   always_ff @(posedge clk_i) begin
+    named_q <= {named_q[3:2], place_t'(s1_psn_i), place_t'(s1_link_i)};
+    if (pipe_i.valid[1]) begin
+      {s2_q, s2_ahead_q}      <= {s1, s1_cumulative_i - s1.cumulative};
+      {s2_at_q, s2_link_at_q} <= {s1_psn_i - s1.cumulative, s1_link_i - s1.cumulative};
+    end
     if (pipe_i.valid[2]) begin
-      s3_q          <= s2_q;
-      s3_at_q       <= s2_at_q;
-      s3_received_q <= bits_t'((BITMAP + 63)'(s2_received_i) << s2_at_q.psn[$clog2(BITMAP)-1:0] >> 63);
-      if (!s2_accepted || !s2_outstanding || s2_mute_q) s3_received_q <= '0;
-      s3_survey_o <= '{
+      s3_q <= s2_q;
+      s3_survey_q <= '{
         accepted: s2_accepted,
         outstanding: s2_outstanding,
-        oldest: s2_at_q.psn == s2_advance,
-        behind: is_backward(s2_at_q.psn),
-        at: count_t'(s2_at_q.psn),
-        advance: s2_accepted ? count_t'(s2_advance) : '0,
+        oldest: s2_advances ? s2_at_q == s2_ahead_q : s2_at_q == '0,
+        behind: is_backward(s2_at_q),
+        at: count_t'(s2_at_q),
+        advance: s2_accepted && s2_advances ? count_t'(s2_ahead_q) : '0,
+        origin: count_t'(s2_q.cumulative),
         count: s2_q.outstanding,
         flying: s2_flying,
         busy: s2_q.outstanding != '0,
-        lost: s2_lost,
-        send_at: s2_lost ? s2_first_lost : s2_q.outstanding
+        default: '0
       };
     end
   end
 
-  // ---- s3
-
-  function automatic state_t slide(state_t state, bits_t acknowledged, count_t advance);
-    state.cumulative += psn_t'(advance);
-    state.outstanding -= advance;
-    state.flying  = (state.flying & ~acknowledged) >> advance[$clog2(BITMAP):0];
-    state.overdue = (state.overdue & ~acknowledged) >> advance[$clog2(BITMAP):0];
-    return state;
-  endfunction
-
-  count_t s4_send_at_q, s5_send_at_q;
-  spot_t  s4_answered_q, s4_linked_q;
-
-  always_ff @(posedge clk_i) begin
-    if (pipe_i.valid[3]) begin
-      s4_q          <= slide(s3_q, s3_received_q, s3_survey_o.advance);
-      s4_answered_q <= spot(s3_at_q.psn - psn_t'(s3_survey_o.advance));
-      s4_linked_q   <= spot(s3_at_q.link - psn_t'(s3_survey_o.advance));
-      s4_send_at_q  <= s3_survey_o.send_at;
-    end
+  always_comb begin
+    s3_survey_o            = s3_survey_q;
+    s3_survey_o.lost       = s3_lost;
+    s3_survey_o.first_lost = count_t'(s3_lost_place);
+    s3_survey_o.send_at    = s3_lost ? count_t'(s3_first_lost) : s3_q.outstanding;
   end
 
-  // ---- s4
+  // ---- s2 to s4: what is acknowledged
 
-  // One bit for each 16 PSNs. The next stage reduces these to one.
-  typedef logic [BITMAP/16-1:0] groups_t;
+  // The feedback's 64 bits, each in the lane of its PSN's low bits; and how many of those PSNs before its own
+  // are outstanding.
+  logic [63:0] s2_lanes, s3_lanes_q, s4_lanes_q;
+  logic [5:0]  s3_earlier_q;
+  place_t      s3_told_from;
+  bits_t       s4_passed, s4_told, s4_acknowledged, s5_acknowledged_q;
+  logic        s3_mute_q, s3_tells;
 
-  typedef struct packed {
-    state_t  state;
-    groups_t by_link;
-    groups_t by_sweep;
-  } losses_t;
+  plait_rotator #(.LANE(1)) u_lanes (
+    .bits_i(s2_received_i), .lanes_i(~named_q[2].psn[5:0]), .bits_o(s2_lanes)
+  );
 
-  function automatic groups_t occupied(bits_t bits);
-    groups_t groups;
-    for (int at = 0; at < $bits(groups_t); at++) groups[at] = bits[16*at+:16] != '0;
-    return groups;
-  endfunction
+  assign s3_told_from = named_q[3].psn - place_t'(s3_earlier_q);
+  assign s3_tells     = s3_survey_q.accepted && s3_survey_q.outstanding && !s3_mute_q;
 
-  // A back-link's report holds for a young PSN only if the packet that carried it is of this round.
-  function automatic losses_t find_losses(state_t state, bits_t dropped, bits_t linked, evidence_t evidence);
-    bits_t left = state.flying & ~dropped;
-    bits_t by_link = evidence.links_trusted ? left & linked & (evidence.current ? '1 : state.overdue) : '0;
-    bits_t by_sweep = evidence.round_over ? left & ~by_link & state.overdue : '0;
-    state.overdue |= evidence.round_over ? state.flying : state.flying & dropped | by_link;
-    state.flying = left & ~by_link & ~by_sweep;
-    return '{state: state, by_link: occupied(by_link), by_sweep: occupied(by_sweep)};
-  endfunction
+  plait_arc #(.WIDTH(BITMAP)) u_told (
+    .clk_i, .valid_i(pipe_i.valid[3]), .from_i(s3_told_from),
+    .to_i(places_t'(s3_told_from) + places_t'(s3_earlier_q) + 1'b1), .wanted_i(s3_tells), .marks_o(s4_told)
+  );
 
-  groups_t s5_by_link_q, s5_by_sweep_q;
+  plait_arc #(.WIDTH(BITMAP)) u_passed (
+    .clk_i, .valid_i(pipe_i.valid[3]), .from_i(place_t'(s3_q.cumulative)),
+    .to_i(places_t'(place_t'(s3_q.cumulative)) + places_t'(s3_survey_q.advance)),
+    .wanted_i(1'b1), .marks_o(s4_passed)
+  );
+
+  assign s4_acknowledged = s4_passed | s4_told & {BITMAP / 64{s4_lanes_q}};
 
   always_ff @(posedge clk_i) begin
+    if (pipe_i.valid[2]) begin
+      {s3_lanes_q, s3_mute_q} <= {s2_lanes, s2_mute_i};
+      s3_earlier_q            <= s2_at_q[$bits(count_t)-1:6] != '0 ? '1 : s2_at_q[5:0];
+    end
+    if (pipe_i.valid[3]) begin
+      {s4_q, s4_lanes_q} <= {s3_q, s3_lanes_q};
+      s4_q.cumulative    <= s3_q.cumulative + psn_t'(s3_survey_q.advance);
+      s4_q.outstanding   <= s3_q.outstanding - s3_survey_q.advance;
+    end
+    if (pipe_i.valid[4]) s5_acknowledged_q <= s4_acknowledged;
+  end
+
+  // ---- s2 to s4: what is lost, or sent
+
+  count_t s4_send_at_q;
+  psn_t   s5_last_at_q;
+  bits_t  s5_own, s5_linked;
+  logic   s3_link_inside_q, s3_link_flying, s3_link_overdue, s4_link_flying_q, s4_link_overdue_q, s4_inside_q;
+  logic   s4_link_acknowledged, s5_link_acknowledged_q, s5_link_lost_q, s5_drops_q;
+  logic   s5_loses_q, s5_round_over_q;
+  logic   unused;
+
+  plait_funnel #(.WAYS(BITMAP)) u_link_flying (
+    .bits_i(s3_q.flying), .steps_i(named_q[3].link), .bits_o(s3_link_flying)
+  );
+
+  plait_funnel #(.WAYS(BITMAP)) u_link_overdue (
+    .bits_i(s3_q.overdue), .steps_i(named_q[3].link), .bits_o(s3_link_overdue)
+  );
+
+  plait_funnel #(.WAYS(BITMAP)) u_link_acknowledged (
+    .bits_i(s4_acknowledged), .steps_i(named_q[4].link), .bits_o(s4_link_acknowledged)
+  );
+
+  plait_spot #(.WIDTH(BITMAP)) u_own (
+    .clk_i, .valid_i(pipe_i.valid[4]), .all_i(s4_timeout_i),
+    .place_i(s4_dropped_i ? named_q[4].psn : place_t'(s4_q.cumulative) + place_t'(s4_send_at_q)),
+    .wanted_i(s5_drops_q || s5_resend_i || s5_fresh_i), .marks_o(s5_own)
+  );
+
+  plait_spot #(.WIDTH(BITMAP)) u_linked (
+    .clk_i, .valid_i(pipe_i.valid[4]), .all_i(1'b0), .place_i(named_q[4].link),
+    .wanted_i(s5_link_loss_o), .marks_o(s5_linked)
+  );
+
+  assign unused = ^s2_link_at_q[BITS-1:0];
+
+  always_ff @(posedge clk_i) begin
+    if (pipe_i.valid[2]) s3_link_inside_q <= s2_link_at_q[$bits(psn_t)-1:BITS] == '0;
+    if (pipe_i.valid[3]) begin
+      {s4_link_flying_q, s4_link_overdue_q} <= {s3_link_inside_q && s3_link_flying, s3_link_overdue};
+      {s4_inside_q, s4_send_at_q}           <= {s3_survey_q.outstanding, s3_survey_o.send_at};
+    end
     if (pipe_i.valid[4]) begin
-      {s5_q, s5_by_link_q, s5_by_sweep_q} <= find_losses(
-          s4_q, s4_timeout_i ? '1 : only(s4_dropped_i, s4_answered_q), only(s4_link_lost_i, s4_linked_q),
-          s4_evidence_i);
-      s5_last_outstanding_o <= s4_last_i - s4_q.cumulative < psn_t'(s4_q.outstanding);
+      {s5_q, s5_round_over_q} <= {s4_q, s4_evidence_i.round_over};
+      s5_drops_q <= s4_timeout_i || (s4_dropped_i && s4_inside_q);
+      s5_loses_q <= s4_timeout_i || s4_dropped_i || s4_evidence_i.links_trusted;
+      // A back-link's report holds for a young PSN only if the packet that carried it is of this round.
+      s5_link_lost_q <= s4_link_lost_i && s4_evidence_i.links_trusted && s4_link_flying_q
+          && (s4_evidence_i.current || s4_link_overdue_q)
+          && !(s4_dropped_i && s4_inside_q && named_q[4].link == named_q[4].psn);
+      s5_link_acknowledged_q <= s4_link_acknowledged;
+
+      s5_last_at_q <= s4_last_i - s4_q.cumulative;
       s5_psn_o <= s4_q.cumulative + (s4_probe_i ? psn_t'(s4_q.outstanding) - 1'b1 : psn_t'(s4_send_at_q));
-      s5_send_at_q <= s4_send_at_q;
     end
   end
 
   // ---- s5
 
-  assign s5_link_loss_o  = s5_by_link_q != '0;
-  assign s5_sweep_loss_o = s5_by_sweep_q != '0;
+  // An event either loses the marked PSNs, or sends one.
+  bits_t s5_marked, s5_flying, s5_overdue, s5_swept;
+  // A bit for each four PSNs.
+  logic [BITMAP/4-1:0] s6_swept_q;
 
-  function automatic state_t record(state_t state, logic resend, logic fresh, count_t at);
-    bits_t sent = only(resend || fresh, spot(psn_t'(at)));
-    state.outstanding += count_t'(fresh);
-    state.flying |= sent;
-    state.overdue &= ~sent;
-    return state;
-  endfunction
+  assign s5_marked  = s5_own | s5_linked;
+  assign s5_flying  = s5_q.flying & ~s5_acknowledged_q;
+  assign s5_overdue = s5_q.overdue & ~s5_acknowledged_q;
+  assign s5_swept   = s5_flying & s5_overdue & ~s5_marked;
 
-  always_ff @(posedge clk_i) if (pipe_i.valid[5]) s6_q <= record(s5_q, s5_resend_i, s5_fresh_i, s5_send_at_q);
+  assign s5_link_loss_o        = s5_link_lost_q && !s5_link_acknowledged_q;
+  assign s5_last_outstanding_o = s5_last_at_q < psn_t'(s5_q.outstanding);
 
-  assign s6_busy_o   = s6_q.outstanding != '0;
-  assign s6_flying_o = s6_q.flying != '0;
-  assign s6_lost_o   = (s6_q.overdue & ~s6_q.flying) != '0;
+  always_ff @(posedge clk_i) begin
+    if (pipe_i.valid[5]) begin
+      {s6_q.cumulative, s6_q.outstanding} <= {s5_q.cumulative, s5_q.outstanding + count_t'(s5_fresh_i)};
+      for (int at = 0; at < BITMAP / 4; at++) s6_swept_q[at] <= s5_round_over_q && s5_swept[4*at+:4] != '0;
+      s6_q.flying <= (s5_loses_q ? s5_flying & ~s5_marked : s5_flying | s5_marked)
+          & ~({BITMAP{s5_round_over_q}} & s5_overdue);
+      s6_q.overdue <= (s5_loses_q ? s5_overdue | s5_flying & s5_marked : s5_overdue & ~s5_marked)
+          | {BITMAP{s5_round_over_q}} & s5_flying;
+    end
+    if (pipe_i.connect[5]) {s6_q.flying, s6_q.overdue} <= '0;
+  end
+
+  assign s6_sweep_loss_o = s6_swept_q != '0;
+  assign s6_busy_o       = s6_q.outstanding != '0;
+  assign s6_flying_o     = s6_q.flying != '0;
+  assign s6_lost_o       = (s6_q.overdue & ~s6_q.flying) != '0;
 
 endmodule

@@ -72,9 +72,9 @@ module plait_sender
   } step_t;
 
   sender_event_t event_q[LAST_WRITE+1];
-  step_t         step_q [2:LAST_WRITE];
+  step_t         s2_step, step_q[3:LAST_WRITE];
   state_t        s1, s2_q, s3_q, s4_q, s5_q, s6_q;
-  logic          s1_running, s1_current, s1_pulling, unused;
+  logic          s2_running, s2_named_q, s2_pulling, unused;
 
   plait_stages u_stages (
     .clk_i, .rst_i, .wipe_i, .valid_i, .qp_i(event_i.qp), .pipe_o,
@@ -111,13 +111,24 @@ module plait_sender
   survey_t s3_survey, s4_survey_q;
   logic    s3_not_ready, s3_sprayed, s3_nak, s4_posted_q, s4_dropped_q, s4_goes_back_q, s4_timeout;
 
-  assign s1_running    = s1.phase == RUNNING;
-  assign s1_current    = s1_running && event_q[1].answer.epoch == s1.epoch && event_q[1].answer.rc == s1.rc;
+  assign s2_running    = s2_q.phase == RUNNING;
   assign s1_elapsed    = event_q[1].now - s1.last_event;
   assign s2_progress_o = s2_q.progress;
   assign s3_not_ready  = event_q[3].answer.feedback.status == STATUS_NOT_READY;
   assign s3_sprayed    = s3_survey.accepted && !s3_q.rc;
   assign s3_nak        = s3_survey.accepted && s3_survey.outstanding && s3_q.rc;
+
+  assign s2_step = '{
+    was: event_q[2].kind == EVENT_RESET ? IDLE : s2_q.phase,
+    turn: s2_running && event_q[2].kind == EVENT_TURN,
+    answer: s2_running
+        && (event_q[2].kind == EVENT_PACKET ? s2_named_q : event_q[2].kind inside {EVENT_LANDED, EVENT_ACK}),
+    timer: s2_running && event_q[2].kind == EVENT_TIMER,
+    fault: s2_running && event_q[2].kind == EVENT_FAULT,
+    cap: s2_running && event_q[2].kind == EVENT_CAP,
+    locate: s2_running && s2_named_q && event_q[2].kind == EVENT_LOCATE,
+    cnp: s2_running && event_q[2].kind == EVENT_CNP
+  };
 
   logic s3_gap;
 
@@ -130,26 +141,16 @@ module plait_sender
       s1_link_q <= follow_link(event_q[0].answer.label.psn, event_q[0].answer.label.link.distance);
     end
 
-    for (int stage = LAST_WRITE; stage > 2; stage--) step_q[stage] <= step_q[stage-1];
+    for (int stage = LAST_WRITE; stage > 3; stage--) step_q[stage] <= step_q[stage-1];
     if (pipe_o.valid[1]) begin
       s2_q            <= s1;
       s2_q.last_event <= event_q[1].now;
       s2_elapsed_q    <= s1_elapsed;
       if (event_q[1].kind == EVENT_POSTED) s2_q.progress.tail <= event_q[1].tail;
-      step_q[2] <= '{
-        was: event_q[1].kind == EVENT_RESET ? IDLE : s1.phase,
-        turn: s1_running && event_q[1].kind == EVENT_TURN,
-        answer: event_q[1].kind == EVENT_PACKET ? s1_current
-            : s1_running && event_q[1].kind inside {EVENT_LANDED, EVENT_ACK},
-        timer: s1_running && event_q[1].kind == EVENT_TIMER,
-        fault: s1_running && event_q[1].kind == EVENT_FAULT,
-        cap: s1_running && event_q[1].kind == EVENT_CAP,
-        locate: s1_current && event_q[1].kind == EVENT_LOCATE,
-        cnp: s1_running && event_q[1].kind == EVENT_CNP
-      };
+      s2_named_q <= {event_q[1].answer.epoch, event_q[1].answer.rc} == {s1.epoch, s1.rc};
     end
 
-    if (pipe_o.valid[2]) s3_q <= s2_q;
+    if (pipe_o.valid[2]) {s3_q, step_q[3]} <= {s2_q, s2_step};
     if (pipe_o.valid[3]) begin
       {s4_q, s4_survey_q} <= {s3_q, s3_survey};
       s4_posted_q  <= s3_q.progress.cursor.entry != s3_q.progress.tail;
@@ -210,7 +211,7 @@ module plait_sender
 
   // ---- s5: move on
 
-  logic s5_link_loss, s5_sweep_loss, s5_retry_exceeded, s5_rnr_exceeded, s5_fails, s6_connected_q;
+  logic s5_link_loss, s5_retry_exceeded, s5_rnr_exceeded, s5_fails, s6_connected_q;
   logic s6_signalled_q;
   psn_t s5_psn, s6_psn_q;
   len_t s5_bytes;
@@ -229,7 +230,6 @@ module plait_sender
       s6_signalled_q                  <= s5_send_q.fresh && s5_offer_i.last && s5_signalled_q;
       s6_connected_q                  <= s5_q.phase != IDLE;
       s6_counts_q[COUNT_LINK_LOSSES]  <= s5_link_loss;
-      s6_counts_q[COUNT_SWEEP_LOSSES] <= s5_sweep_loss;
       s6_counts_q[COUNT_QP_FAILURES]  <= s5_fails;
 
       if (s5_send_q.fresh) begin
@@ -250,7 +250,7 @@ module plait_sender
   // ---- s6: plan
 
   logic        s6_busy, s6_flying, s6_lost, s6_paused, s6_probe_due, s6_may_send, s6_running;
-  logic        s6_linked, s6_window_cut, s6_limiter_cut, s6_path_changed, s6_completed;
+  logic        s6_linked, s6_window_cut, s6_limiter_cut, s6_path_changed, s6_sweep_loss, s6_completed;
   logic [3:0]  s6_slot;
   logic [15:0] s6_port;
   psn_t        s6_link;
@@ -261,6 +261,7 @@ module plait_sender
   actions_t    s7_actions_q;
   index_t      s7_cursor_q;
   logic        s6_pulling, s7_running_q, s7_stopped_q, s7_signalled_q, s7_report;
+  logic        s7_may_send_q, s7_lost_q;
   logic [11:0] s7_packet_time_q;
 
   assign s6_running  = s6_q.phase == RUNNING;
@@ -290,12 +291,13 @@ module plait_sender
     if (step_q[6].was == FAILED) actions.completed.status = STATUS_FLUSHED;
 
     // A QP that has just stopped needs further turns to complete its requests.
-    if (s6_running) actions.turns.repair = (s6_probe_due && s6_busy && !s6_q.rc) || (s6_may_send && s6_lost);
+    if (s6_running) actions.turns.repair = s6_probe_due && s6_busy && !s6_q.rc;
     else actions.turns.repair = step_q[6].was inside {RUNNING, FAILING};
     actions.turns.fresh = s6_running && !actions.turns.repair && s6_may_send
         && s6_q.progress.cursor.entry != s6_q.progress.tail;
 
     actions.counts                     = s6_counts_q;
+    actions.counts[COUNT_SWEEP_LOSSES] = s6_sweep_loss;
     actions.counts[COUNT_WINDOW_CUTS]  = s6_window_cut;
     actions.counts[COUNT_LIMITER_CUTS] = s6_limiter_cut;
     actions.counts[COUNT_PATH_CHANGES] = s6_path_changed;
@@ -303,9 +305,10 @@ module plait_sender
   endfunction
 
   always_ff @(posedge clk_i) begin
-    {s7_actions_q, s7_stopped_q} <= '0;
+    {s7_actions_q, s7_stopped_q, s7_may_send_q} <= '0;
     if (pipe_o.valid[6] && !rst_i) begin
       {s7_actions_q, s7_stopped_q}  <= {plan(), step_q[6].was == RUNNING && !s6_running};
+      {s7_may_send_q, s7_lost_q}    <= {s6_running && s6_may_send, s6_lost};
       {s7_signalled_q, s7_cursor_q} <= {s6_signalled_q, s6_q.progress.cursor.entry};
       {s7_now_o, s7_running_q, s7_packet_time_q} <= {event_q[6].now, s6_running, s6_q.packet_time};
     end
@@ -314,6 +317,7 @@ module plait_sender
   always_comb begin
     s7_actions_o                 = s7_actions_q;
     s7_actions_o.completed.valid = s7_report;
+    if (s7_may_send_q && s7_lost_q) s7_actions_o.turns = '{repair: 1'b1, fresh: 1'b0};
     s7_wake_o = s7_actions_q.counts[COUNT_WAIT_LIMITER] ? {1'b1, timer_t'(s7_packet_time_q)} : s7_expiry;
     s7_wake_o.valid &= s7_running_q;
   end
@@ -341,8 +345,8 @@ module plait_sender
     .s1_link_i            (s1_link_q),
     .s1_cumulative_i      (event_q[1].answer.feedback.cumulative),
     // Only this NIC knows which responses have landed.
-    .s1_mute_i            (s1_pulling && event_q[1].kind != EVENT_LANDED),
-    .s2_answer_i          (step_q[2].answer),
+    .s2_mute_i            (s2_pulling && event_q[2].kind != EVENT_LANDED),
+    .s2_answer_i          (s2_step.answer),
     .s2_received_i        (event_q[2].answer.feedback.received),
     .s3_survey_o          (s3_survey),
     .s4_dropped_i         (s4_dropped_q),
@@ -350,7 +354,7 @@ module plait_sender
     .s4_evidence_i        (s4_evidence),
     .s4_timeout_i         (s4_timeout || s4_goes_back_q),
     .s5_link_loss_o       (s5_link_loss),
-    .s5_sweep_loss_o      (s5_sweep_loss),
+    .s6_sweep_loss_o      (s6_sweep_loss),
     .s4_probe_i           (s4_probe),
     .s4_last_i            (s4_last),
     .s5_last_outstanding_o(s5_last_outstanding),
@@ -364,9 +368,8 @@ module plait_sender
 
   plait_requests #(.QPS(QPS), .BITMAP(BITMAP)) u_requests (
     .clk_i, .pipe_i(pipe_o), .first_i(index_t'(settings_i.send_psn)),
-    .s3_slide_i      (s3_survey.accepted),
-    .s3_advance_i    (s3_survey.advance),
-    .s3_send_at_i    (step_q[3].locate ? s3_survey.at : s3_survey.send_at),
+    .s3_survey_i     (s3_survey),
+    .s3_turn_i       (step_q[3].turn),
     .s3_head_o       (s3_head),
     .s5_end_i        (s5_send_q.fresh && s5_offer_i.last),
     .s6_position_o   (s6_position),
@@ -379,7 +382,7 @@ module plait_sender
 
   plait_ordering #(.QPS(QPS)) u_ordering (
     .clk_i, .pipe_i(pipe_o), .limit_i(settings_i.read_limit),
-    .s1_pulling_o (s1_pulling),
+    .s2_pulling_o (s2_pulling),
     .s3_rc_i      (s3_q.rc),
     .s3_cursor_i  (s3_q.progress.cursor),
     .s3_head_i    (s3_head),

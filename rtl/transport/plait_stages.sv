@@ -28,7 +28,9 @@ module plait_stages
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
-    if (!rst_i && valid_i) assert (may_enter(valid_q, qp_q, qp_i)) else $error("QP %0d is too soon", qp_i);
+    if (!rst_i && valid_i) begin
+      assert (may_enter(valid_q, qp_q, qp_i, 2 ** $bits(qp_t))) else $error("QP %0d is too soon", qp_i);
+    end
   end
 `endif
 

@@ -61,10 +61,6 @@ module plait_timers
     logic [2:0]  rnr_retries;
   } state_t;
 
-  function automatic long_timer_t count_down(long_timer_t timer, ticks_t ticks);
-    return timer > long_timer_t'(ticks) ? timer - long_timer_t'(ticks) : '0;
-  endfunction
-
   // From 10 us for code 1 up to 491.52 ms for 31, and 655.36 ms for 0.
   function automatic long_timer_t rnr_ticks(logic [4:0] code);
     localparam long_timer_t TEN_US = 2500;

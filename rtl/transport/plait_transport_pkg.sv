@@ -221,10 +221,12 @@ package plait_transport_pkg;
     logic   behind;       // The cumulative PSN has passed it
     count_t at;           // Where it lies, if it is outstanding
     count_t advance;
+    count_t origin;       // The low bits of the cumulative PSN, before that
     count_t count;        // Of the outstanding PSNs
     count_t flying;
     logic   busy;         // Something is outstanding
     logic   lost;         // Something is lost
+    count_t first_lost;   // Its place, as plait_first_one gives it
     count_t send_at;      // The first lost PSN, or else the next, from the cumulative one
   } survey_t;
 
@@ -307,10 +309,10 @@ package plait_transport_pkg;
     STANDING_BEYOND
   } standing_e;
 
-  // Whether the QP may enter the pipeline in this cycle.
-  function automatic logic may_enter(logic [STAGES-1:0] valid, qp_t [STAGES-1:0] inside_qp, qp_t qp);
+  // Whether the QP, which is one of `qps`, may enter the pipeline in this cycle.
+  function automatic logic may_enter(logic [STAGES-1:0] valid, qp_t [STAGES-1:0] inside_qp, qp_t qp, int qps);
     for (int stage = 0; stage < LAST_WRITE; stage++) begin
-      if (valid[stage] && inside_qp[stage] == qp) return 1'b0;
+      if (valid[stage] && ((inside_qp[stage] ^ qp) & qp_t'(qps - 1)) == '0) return 1'b0;
     end
     return 1'b1;
   endfunction
@@ -325,16 +327,37 @@ package plait_transport_pkg;
     return 64'd64 << log_size;
   endfunction
 
+  // It stops at zero. The borrow says so, which saves a comparison.
+  function automatic long_timer_t count_down(long_timer_t timer, ticks_t ticks);
+    logic [30:0] left = 31'(timer) - 31'(ticks);
+    return left[30] ? '0 : long_timer_t'(left);
+  endfunction
+
   // An RC rate limiter owes 1/256 bytes, and may send while that is at most a burst.
   typedef logic [21:0] arrears_t;
   localparam arrears_t BURST_ARREARS = 22'h10_0000;
 
-  function automatic logic [11:0] payable(ticks_t elapsed);
-    return elapsed > 24'hfff ? '1 : elapsed[11:0];
+  // A time of which 4,095 ticks at most are paid for. Limiting it takes two steps, with a register between.
+  typedef struct packed {
+    logic [1:0]  beyond;
+    logic [11:0] ticks;
+  } lapse_t;
+
+  function automatic lapse_t lapse(ticks_t elapsed);
+    return {elapsed[23:18] != '0, elapsed[17:12] != '0, elapsed[11:0]};
   endfunction
 
-  function automatic arrears_t pay(arrears_t debt, logic [27:0] paid);
-    return 28'(debt) > paid ? debt - arrears_t'(paid) : '0;
+  // What a lapse pays for at a rate, in three parts that are yet to be added.
+  typedef logic [2:0][19:0] earnings_t;
+
+  function automatic earnings_t earn(lapse_t passed, logic [15:0] rate);
+    logic [11:0] ticks = passed.beyond != '0 ? '1 : passed.ticks;
+    return {20'(ticks[11:8]) * 20'(rate), 20'(ticks[7:4]) * 20'(rate), 20'(ticks[3:0]) * 20'(rate)};
+  endfunction
+
+  // The debt less the earnings. It is negative if they pay for more.
+  function automatic logic signed [28:0] balance(arrears_t debt, earnings_t earned);
+    return 29'(debt) - 29'(earned[0]) - 29'({earned[1], 4'b0}) - 29'({earned[2], 8'b0});
   endfunction
 
   // The index of the lowest set bit, by a tree of two-way choices; zero if there is none.

@@ -1,7 +1,8 @@
 // The congestion window. A QP has one, and it answers only to congestion that all its paths share:
 // a run of marked or delayed feedback. Trouble on some paths is for plait_paths to steer around.
 //
-// s2 looks at the state, s3 decides whether a packet may be sent, s4 proposes a new size, s5 applies it.
+// s2 looks at the state, s3 weighs what is in flight, s4 admits a packet and proposes a new size,
+// s5 applies it.
 module plait_window
   import plait_wire_pkg::*;
   import plait_transport_pkg::*;
@@ -92,10 +93,13 @@ module plait_window
     .initial_i(state_t'{window_i, mtu_i, size_t'(window_i) * PACKET, 9'd8 * FULL_WEIGHT, 4'd1, '0, '0})
   );
 
+  logic [15:0] s4_load_q;
+
   assign s3_measured    = s3_accepted_i && !s3_sample_i.probe;
   assign s3_high        = s3_sample_i.marked || (s3_sample_i.delay > s3_sample_i.base && !s3_q.doubts_delay);
   assign s3_calm        = !s3_sample_i.marked && s3_sample_i.delay < s3_sample_i.base / 16;
   assign s3_settled     = s3_sample_i.mean < s3_sample_i.base / 4;
+  assign s4_admits_o    = size_t'(s4_load_q) <= s4_q.size / 8;
   assign s4_congested_o = s4_q.run_to_go == '0;
   assign s5_resizes     = s5_measured_q || (s5_resend_i && s5_q.run_to_go == '0);
   assign unused         = ^s3_sample_i.age;
@@ -105,8 +109,9 @@ module plait_window
 
     if (pipe_i.valid[3]) begin
       s4_q <= s3_q;
-      s4_admits_o <= s3_flying_i == '0
-          || size_t'(s3_flying_i) * size_t'(s3_q.typical[8:3]) + size_t'(s3_q.typical[8:3]) <= s3_q.size / 8;
+      // The weight of the packets in flight, and of one more.
+      s4_load_q <=
+          s3_flying_i == '0 ? '0 : 16'(s3_flying_i) * 16'(s3_q.typical[8:3]) + 16'(s3_q.typical[8:3]);
       s4_measured_q <= s3_measured;
       s4_marked_q   <= s3_sample_i.marked;
       s4_excess_q   <= s3_sample_i.marked && s3_outlook_q.excess;

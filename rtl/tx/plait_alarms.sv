@@ -33,7 +33,7 @@ module plait_alarms
   // A lap is never shorter than it takes the sender to answer a report.
   localparam number_t SHORTEST_LAP = 15;
 
-  number_t scan_q, highest_q, qp_q;
+  number_t scan_q, scanned_qp_q, highest_q, qp_q;
   ticks_t  from_q;
   wake_t   wake_q;
   alarm_t  alarm;
@@ -44,17 +44,17 @@ module plait_alarms
     .read_i(1'b1), .read_at_i(scan_q), .item_o(alarm)
   );
 
-  assign due_o = scanned_q && alarm.armed && !is_backward(now_i - alarm.deadline);
-
   always_ff @(posedge clk_i) begin
     {set_q, qp_q}    <= {set_i || wipe_i.valid, number_t'(wipe_i.valid ? wipe_i.index : qp_i)};
     {from_q, wake_q} <= {from_i, wake_i};
     if (wipe_i.valid) wake_q.valid <= 1'b0;
 
-    {scanned_q, due_qp_o} <= {!wipe_i.valid, qp_t'(scan_q)};
+    {scanned_q, scanned_qp_q} <= {!wipe_i.valid, scan_q};
+    {due_o, due_qp_o} <=
+        {scanned_q && alarm.armed && !is_backward(now_i - alarm.deadline), qp_t'(scanned_qp_q)};
     if (!wipe_i.valid) scan_q <= scan_q == highest_q ? '0 : scan_q + 1'b1;
     if (connect_i && number_t'(qp_i) > highest_q) highest_q <= number_t'(qp_i) | SHORTEST_LAP;
-    if (rst_i) {scanned_q, scan_q, highest_q} <= {1'b0, number_t'(0), SHORTEST_LAP};
+    if (rst_i) {scanned_q, due_o, scan_q, highest_q} <= {2'b0, number_t'(0), SHORTEST_LAP};
   end
 
 endmodule

@@ -8,6 +8,7 @@
 module plait_framer
   import plait_wire_pkg::*;
   import plait_opcodes_pkg::*;
+  import plait_icrc_pkg::*;
   import plait_regs_pkg::*;
   import plait_transport_pkg::*;
   import plait_engine_pkg::*;
@@ -47,7 +48,7 @@ module plait_framer
   output counts_t      counts_o
 );
 
-  localparam int ICRC_LATENCY = 5, LATENCY = 2 + ICRC_LATENCY;
+  localparam int LATENCY = 2 + ICRC_LATENCY;
 
   // Where a cycle's bytes come from.
   typedef enum logic [2:0] {
@@ -179,8 +180,11 @@ module plait_framer
 
   // ---- Pack the bytes
 
-  header_t header;
-  row_t    s2_bytes_q, s2_waiting_q, s2_turned, s2_front, s2_data;
+  header_t     header;
+  row_t        s2_bytes_q, s2_waiting_q, s2_turned, s2_data;
+  // The bytes of the beat that are waiting already, and the turn that puts the new ones behind them.
+  logic [63:0] s2_front_q;
+  logic [5:0]  s2_turn_q;
 
   plait_header #(.QPS(QPS)) u_header (
     .clk_i, .nic_i, .now_i, .connect_i, .connect_qp_i, .peer_i,
@@ -195,20 +199,24 @@ module plait_framer
     return second ? rows[1023:512] : rows[511:0];
   endfunction
 
-  always_comb begin
-    {s2_turned, s2_front} = '0;
-    if (s2_valid_q) begin
-      s2_turned = funnel({2{s2_bytes_q}}, -s2_plan_q.fill);
-      s2_front  = first_bytes(fill_t'(s2_plan_q.fill));
-    end
-    s2_data = s2_waiting_q & s2_front | s2_turned & ~s2_front;
-  end
+  plait_rotator u_turn (.bits_i(s2_bytes_q), .lanes_i(s2_turn_q), .bits_o(s2_turned));
 
+  assign s2_data = only_bytes(s2_waiting_q, s2_front_q) | only_bytes(s2_turned, ~s2_front_q);
+
+  // Each byte has an enable and a reset, so its register does the masking.
   always_ff @(posedge clk_i) begin
-    if (s2_valid_q) s2_waiting_q <= s2_plan_q.emit ? s2_turned & s2_front : s2_data;
+    if (s2_valid_q) begin
+      for (int at = 0; at < 64; at++) begin
+        if (s2_plan_q.emit || !s2_front_q[at]) begin
+          s2_waiting_q[8*at+:8] <= s2_plan_q.emit && !s2_front_q[at] ? '0 : s2_turned[8*at+:8];
+        end
+      end
+    end
     if (s1_valid_q) begin
-      s2_bytes_q <= (s1_plan_q.source == PAYLOAD ? row_i : header_row(s1_plan_q.source == MORE_HEADERS))
-          & first_bytes(s1_plan_q.count);
+      {s2_front_q, s2_turn_q} <= {first_bytes(fill_t'(s1_plan_q.fill)), -s1_plan_q.fill};
+      s2_bytes_q <= only_bytes(
+          s1_plan_q.source == PAYLOAD ? row_i : header_row(s1_plan_q.source == MORE_HEADERS),
+          first_bytes(s1_plan_q.count));
     end
   end
 
@@ -226,7 +234,7 @@ module plait_framer
   logic        draft_valid, s2_emit, unused;
 
   assign s2_emit = s2_valid_q && s2_plan_q.emit;
-  assign unused  = ^{s2_plan_q.source, s2_plan_q.count, s2_plan_q.vlan};
+  assign unused  = ^{s2_plan_q.source, s2_plan_q.count, s2_plan_q.fill, s2_plan_q.vlan};
 
   plait_icrc u_icrc (
     .clk_i, .valid_i(s2_emit), .first_i(s2_plan_q.first), .tagged_i(s2_plan_q.vlan.valid),
@@ -241,8 +249,8 @@ module plait_framer
 
   // The ICRC always starts two bytes into a 32-bit word, so each byte lane can take only one of its bytes.
   function automatic beat_t seal(draft_t beat);
-    row_t icrc = {16{crc[15:0], crc[31:16]}} & first_bytes(beat.len) & ~first_bytes(beat.covered);
-    return '{data: beat.data | icrc, keep: ~(~64'b0 << beat.len), last: beat.last};
+    row_t icrc = only_bytes({16{crc[15:0], crc[31:16]}}, first_bytes(beat.len) & ~first_bytes(beat.covered));
+    return '{data: beat.data | icrc, keep: first_bytes(beat.len), last: beat.last};
   endfunction
 
   plait_outlet #(.SLACK(LATENCY)) u_outlet (

@@ -25,16 +25,19 @@ module plait_header
   localparam logic [15:0] DONT_FRAGMENT = 16'h4000, DEFAULT_PARTITION = 16'hffff;
   localparam logic [7:0] TTL = 64, BECN = 8'h40;
   localparam logic [1:0] RC_PORTS = 2'b11;
+  // The IP length and the destination.
+  localparam logic [9:0] LATE = 10'b01_0000_0011;
 
   typedef logic [$clog2(QPS)-1:0] number_t;
-  typedef logic [19:0] sum_t;
+  typedef logic [18:0] sum_t;
 
   peer_t       peer;
   outgoing_t   packet_q;
   header_t     header_q;
   logic [15:0] ip_length_q;
   logic [16:0] folded;
-  sum_t        sum_q;
+  // The words of the IP header that are LATE, and the others, added apart.
+  sum_t        late_q, early_q, sum;
   logic        valid_q, unused;
 
   assign unused = ^{connect_qp_i, packet_q, nic_i.vlan, nic_i.cnp_gap, nic_i.tuning};
@@ -89,16 +92,18 @@ module plait_header
     return header;
   endfunction
 
-  function automatic sum_t sum_ip_header(header_t header);
+  function automatic sum_t sum_ip_words(header_t header, logic [9:0] wanted);
     logic [159:0] words = header[$bits(header_t)-1-8*int'(ETHERNET_BYTES)-:160];
     logic         unused_header = ^header;
-    sum_t         sum = '0;
-    for (int at = 0; at < 10; at++) sum += sum_t'(words[16*at+:16]);
-    return sum;
+    sum_t         total = '0;
+    for (int at = 0; at < 10; at++) if (wanted[at]) total += sum_t'(words[16*at+:16]);
+    return total;
   endfunction
 
   always_ff @(posedge clk_i) begin
-    if (valid_q) {header_q, sum_q} <= {build(), sum_ip_header(build())};
+    if (valid_q) begin
+      {header_q, late_q, early_q} <= {build(), sum_ip_words(build(), LATE), sum_ip_words(build(), ~LATE)};
+    end
     valid_q <= valid_i;
     if (valid_i) begin
       packet_q    <= packet_i;
@@ -107,11 +112,13 @@ module plait_header
     end
   end
 
-  assign folded = 17'(sum_q[15:0]) + 17'(sum_q[19:16]);
+  assign sum    = late_q + early_q;
+  assign folded = 17'(sum[15:0]) + 17'(sum[18:16]);
 
   always_comb begin
     header_o             = header_q;
-    header_o.ip_checksum = ~(folded[15:0] + 16'(folded[16]));
+    // If that carries, what is left is small.
+    header_o.ip_checksum = ~{folded[15:3], folded[2:0] ^ {3{folded[16]}} & {&folded[1:0], folded[0], 1'b1}};
   end
 
 endmodule

@@ -41,7 +41,7 @@ module plait_replier
   output logic    idle_o
 );
 
-  localparam int POOL = 1024;
+  localparam int POOL = 512;
   // Past this many items, multipath responses are marked, as by a switch.
   localparam int CROWD = 64;
 
@@ -59,15 +59,14 @@ module plait_replier
     logic [23:0] offset;  // How far the RC READ being served has come
     psn_t        newest;  // Of the last READ or atomic
     ticks_t      visited;
-    arrears_t    debt;
   } state_t;
 
   item_t                 pooled, item_q;
   owed_t                 fresh;
   state_t                s1, s2_q, s3_q, s3_d;
   rate_t                 s1_rate, s2_rate_q;
-  logic [$clog2(POOL):0] level_q;
-  logic [3:1]            valid_q;
+  logic [$clog2(POOL):0] level;
+  logic [4:1]            valid_q;
   logic                  fresh_valid, pooled_valid, pool_room, may_serve, from_pool, from_pool_q, start;
   logic                  s3_pushes, s3_pops, unused;
 
@@ -87,7 +86,7 @@ module plait_replier
 
   assign may_serve = pooled_valid && paid_i && job_room_i && !hold_i;
   assign from_pool = may_serve && !(fresh_valid && from_pool_q);
-  assign start     = valid_q == '0 && !wipe_i.valid && (may_serve || fresh_valid);
+  assign start     = valid_q[3:1] == '0 && !wipe_i.valid && (may_serve || fresh_valid);
 
   plait_ram #(.T(state_t), .DEPTH(QPS), .BLOCK(1'b1)) u_state (
     .clk_i, .write_i(wipe_i.valid || valid_q[3]),
@@ -100,16 +99,30 @@ module plait_replier
     .read_i(start), .read_at_i(number_t'(from_pool ? pooled.owed.qp : fresh.qp)), .item_o(s1_rate)
   );
 
+  // A QP's debt takes a cycle longer to work out than the rest of its state, and is read a cycle later.
+  arrears_t s2_debt, s3_debt_q, s4_debt;
+
+  plait_ram #(.T(arrears_t), .DEPTH(QPS), .BLOCK(1'b1)) u_debts (
+    .clk_i, .write_i(wipe_i.valid || valid_q[4]),
+    .write_at_i(number_t'(wipe_i.valid ? wipe_i.index : item_q.owed.qp)),
+    .item_i(wipe_i.valid ? '0 : s4_debt),
+    .read_i(valid_q[1]), .read_at_i(number_t'(item_q.owed.qp)), .item_o(s2_debt)
+  );
+
+  plait_level #(.BITS($bits(level))) u_level (
+    .clk_i, .rst_i, .up_i(s3_pushes), .down_i(s3_pops), .level_o(level)
+  );
+
   // ---- s1 and s2: measure it
 
   ticket_t     s1_ahead;
   logic [23:0] s1_offset, s2_offset_q, s3_offset_q, s3_packet_q;
   logic [31:0] s2_rest_q;
-  logic [11:0] s2_elapsed_q;
-  logic [27:0] s3_paid_q;
+  lapse_t      s2_lapse_q;
+  earnings_t   s3_earned_q;
   len_t        s3_payload_q;
   logic        is_read, is_pull, s2_cancelled_q, s2_served_q, s2_repeats_q;
-  logic        s3_last_q, s3_limited_q, unused_qp;
+  logic        s3_last_q, s3_limited_q, s3_affords_q, s3_alone_q, unused_qp;
 
   assign is_read   = item_q.owed.operation == OP_READ_RESPONSE;
   assign is_pull   = is_read || item_q.owed.operation == OP_ATOMIC_RESPONSE;
@@ -118,7 +131,7 @@ module plait_replier
   assign unused_qp = ^rate_qp_i;
 
   always_ff @(posedge clk_i) begin
-    valid_q <= {valid_q[2:1], start};
+    valid_q <= {valid_q[3:1], start};
     if (start) begin
       {from_pool_q, may_send_q} <= {from_pool, job_room_i && !hold_i};
       item_q <= from_pool ? pooled : {ticket_t'(0), fresh};
@@ -126,7 +139,7 @@ module plait_replier
 
     if (valid_q[1]) begin
       {s2_q, s2_rate_q, s2_offset_q} <= {s1, s1_rate, s1_offset};
-      {s2_q.visited, s2_elapsed_q}   <= {now_i, payable(now_i - s1.visited)};
+      {s2_q.visited, s2_lapse_q}     <= {now_i, lapse(now_i - s1.visited)};
       {s2_cancelled_q, s2_served_q}  <= {s1_ahead[$bits(ticket_t)-1], s1_ahead == '0};
       s2_rest_q    <= item_q.owed.message.length - {s1_offset, 8'b0};
       // An RC requester that asks again has gone back, and wants none of the responses that wait.
@@ -134,11 +147,14 @@ module plait_replier
     end
 
     if (valid_q[2]) begin
-      {s3_q, s3_limited_q} <= {s2_q, s2_rate_q.limited};
+      {s3_q, s3_limited_q, s3_debt_q} <= {s2_q, s2_rate_q.limited, s2_debt};
       if (!from_pool_q && (item_q.owed.cancel || s2_repeats_q)) begin
         {s3_q.serving, s3_q.offset} <= {s2_q.issued, 24'b0};
       end
-      s3_paid_q   <= 28'(s2_elapsed_q) * 28'(s2_rate_q.rate);
+      // The debt is judged as it was at the last visit, which is never less.
+      s3_affords_q <= !is_read || !s2_rate_q.limited || s2_debt <= BURST_ARREARS;
+      s3_alone_q   <= s2_repeats_q || s2_q.issued == s2_q.serving;
+      s3_earned_q <= earn(s2_lapse_q, s2_rate_q.rate);
       s3_offset_q <= is_read ? s2_offset_q : '0;
       s3_packet_q <= is_read && item_q.owed.rc ? s2_offset_q >> item_q.owed.mtu : '0;
       s3_last_q   <= !is_read || !item_q.owed.rc || s2_rest_q <= 32'(mtu_bytes(item_q.owed.mtu));
@@ -147,23 +163,18 @@ module plait_replier
           : mtu_bytes(item_q.owed.mtu);
     end
 
-    if (s3_pushes != s3_pops) level_q <= s3_pushes ? level_q + 1'b1 : level_q - 1'b1;
-    if (rst_i) {valid_q, from_pool_q, level_q} <= '0;
+    if (rst_i) {valid_q, from_pool_q} <= '0;
   end
 
   // ---- s3: send it, or let it wait
 
-  arrears_t s3_debt;
-  len_t     s3_bytes;
-  logic     s3_arrives, s3_skips, s3_serves, s3_stays;
+  len_t s3_bytes;
+  logic s3_arrives, s3_skips, s3_serves, s3_stays;
 
-  assign s3_debt    = s3_limited_q ? pay(s3_q.debt, s3_paid_q) : '0;
   assign s3_bytes   = s3_payload_q + overhead(item_q.owed.rc, tagged_i);
   assign s3_arrives = valid_q[3] && !from_pool_q && !item_q.owed.cancel;
-  assign s3_skips   = s3_arrives && !is_read && may_send_q && s3_q.issued == s3_q.serving;
-  // The debt is judged as it was at the last visit, which is never less.
-  assign s3_serves = valid_q[3] && from_pool_q && s2_served_q
-      && (!is_read || !s3_limited_q || s3_q.debt <= BURST_ARREARS);
+  assign s3_skips   = s3_arrives && !is_read && may_send_q && s3_alone_q;
+  assign s3_serves  = valid_q[3] && from_pool_q && s2_served_q && s3_affords_q;
   // A READ sends a piece in a turn.
   assign s3_stays    = s3_serves && !s3_last_q && s3_packet_q[$clog2(READ_PIECE)-1:0] != '1;
   assign s3_pops     = valid_q[3] && from_pool_q && !s3_stays;
@@ -173,8 +184,7 @@ module plait_replier
   assign bytes_o     = job_valid_o ? s3_bytes : '0;
 
   always_comb begin
-    s3_d      = s3_q;
-    s3_d.debt = s3_debt + (s3_serves && is_read ? arrears_t'({s3_bytes, 8'b0}) : '0);
+    s3_d = s3_q;
     if (s3_arrives && is_pull) s3_d.newest = item_q.owed.label.psn;
     if (s3_pushes && !from_pool_q) s3_d.issued = s3_q.issued + 1'b1;
     if (s3_serves && s3_last_q) {s3_d.serving, s3_d.offset} = {s3_q.serving + 1'b1, 24'b0};
@@ -187,7 +197,7 @@ module plait_replier
       rc: item_q.owed.rc,
       label: item_q.owed.label,
       since: item_q.owed.since,
-      marked: !item_q.owed.rc && level_q > ($clog2(POOL) + 1)'(CROWD),
+      marked: !item_q.owed.rc && level > ($clog2(POOL) + 1)'(CROWD),
       refetched: 1'b0,
       mtu: item_q.owed.mtu,
       domain: item_q.owed.domain,
@@ -209,5 +219,21 @@ module plait_replier
     counts_o[COUNT_TX_REPLIES]     = job_valid_o;
     counts_o[COUNT_REPLY_OVERRUNS] = s3_arrives && !s3_skips && !pool_room;
   end
+
+  // ---- s4: charge it
+
+  logic [28:0] s4_balance_q;
+  len_t        s4_bytes_q;
+  logic        unused_balance;
+
+  always_ff @(posedge clk_i) begin
+    if (valid_q[3]) begin
+      s4_balance_q <= s3_limited_q ? balance(s3_debt_q, s3_earned_q) : '0;
+      s4_bytes_q   <= s3_serves && is_read ? s3_bytes : '0;
+    end
+  end
+
+  assign s4_debt        = (s4_balance_q[28] ? '0 : arrears_t'(s4_balance_q)) + arrears_t'({s4_bytes_q, 8'b0});
+  assign unused_balance = ^s4_balance_q;
 
 endmodule

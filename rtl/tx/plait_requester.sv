@@ -4,7 +4,7 @@
 // leaves soon after it is decided. Likewise READs are asked for, a piece at a time, no faster than the link
 // can bring their responses.
 //
-// Latency: ten cycles from an event to its job. Throughput: one packet in three cycles, and one in ten
+// Latency: ten cycles from an event to its job. Throughput: one packet in three cycles, and one in nine
 // for the same QP.
 module plait_requester
   import plait_wire_pkg::*;
@@ -97,8 +97,10 @@ module plait_requester
   logic [3:0]    announced, s2_fetched;
   logic          next_valid, may_fetch, s2_may_fetch, s4_at_hand, s7_fetch_valid, s7_retry;
   logic          fetch_room, fetched, fetched_room, shelve, timer, scheduler_idle, fetcher_idle, unused;
+  logic          link_free, merged, turn_waits, crowded;
 
   assign may_fetch = fetch_room && !hold_transmit_i;
+  assign link_free = paid_o || !pushed_q;
   assign s4_defers = s4_at_hand && s4_terms.kind != KIND_PUSH && begins_q[4] && !pulls_q[4];
   assign s7_defers = deferred_q[7] && s7_actions.counts[COUNT_WAIT_FETCH];
 
@@ -121,8 +123,9 @@ module plait_requester
     .answer_i, .answer_item_i, .answer_room_o, .timer_i(timer), .timer_qp_i(timer_qp),
     .s7_wanted_i({s7_defers, s7_actions.turns.repair, s7_actions.turns.fresh || s7_retry}),
     .allow_i(completion_room_i && !wipe_i.valid), .allow_answer_i(!hold_receive_i),
-    .allow_turn_i((paid_o || !pushed_q) && job_room_i && may_fetch), .allow_pull_i(may_pull), .pulls_o(pulls),
+    .link_free_i(link_free), .job_room_i, .may_fetch_i(may_fetch), .allow_pull_i(may_pull), .pulls_o(pulls),
     .valid_o(next_valid), .event_o(next_event), .fetched_o(announced),
+    .merged_o(merged), .turn_waits_o(turn_waits), .crowded_o(crowded),
     .orders_idle_o, .notices_idle_o, .transmit_idle_o(scheduler_idle)
   );
 
@@ -203,6 +206,11 @@ module plait_requester
   always_comb begin
     counts_o = s7_actions.counts;
     if (s7_defers) {counts_o[COUNT_WAIT_FETCH], counts_o[COUNT_WAIT_ORDER]} = 2'b01;
+    counts_o[COUNT_MERGED_FEEDBACK]  = merged;
+    counts_o[COUNT_STALL_SAME_QP]    = crowded;
+    counts_o[COUNT_STALL_PACER]      = turn_waits && !link_free;
+    counts_o[COUNT_STALL_TRANSMIT]   = turn_waits && link_free && !(job_room_i && may_fetch);
+    counts_o[COUNT_STALL_COMPLETION] = !completion_room_i;
   end
 
   always_comb begin

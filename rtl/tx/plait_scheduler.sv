@@ -3,7 +3,11 @@
 // In order of priority: the host's orders, faults, fetched entries, the receiver's notices and queries,
 // feedback, turns for repair, for pulls and for new data, and timers. Turns are at least three cycles apart.
 //
-// Latency: two cycles through a queue. Throughput: one event a cycle.
+// The head of a queue is compared with the pipeline for a cycle before it can be picked. A turn that finds
+// its queue empty is compared on its way there.
+//
+// Latency: three cycles through most queues. Throughput: one event a cycle, and one in two from the same
+// queue.
 module plait_scheduler
   import plait_wire_pkg::*;
   import plait_transport_pkg::*;
@@ -40,7 +44,10 @@ module plait_scheduler
 
   input  logic             allow_i,
   input  logic             allow_answer_i,
-  input  logic             allow_turn_i,
+  // A turn needs all three.
+  input  logic             link_free_i,
+  input  logic             job_room_i,
+  input  logic             may_fetch_i,
   input  logic             allow_pull_i,
 
   output logic             valid_o,
@@ -48,6 +55,12 @@ module plait_scheduler
   output logic             pulls_o,
   // Entries that this event announces.
   output logic [3:0]       fetched_o,
+
+  // For the counters: feedback has been merged; a turn waits; and in the last cycle, all that was allowed
+  // to enter waited for its own QP.
+  output logic             merged_o,
+  output logic             turn_waits_o,
+  output logic             crowded_o,
 
   output logic             orders_idle_o,
   output logic             notices_idle_o,
@@ -78,11 +91,11 @@ module plait_scheduler
   query_t           query;
   incoming_answer_t answer;
   qp_t              timer_qp, repair_qp, pull_qp, fresh_qp, qps[SOURCES];
-  sources_t         waiting, allowed, ready, chosen;
-  queues_t          granted, s7_served;
+  sources_t         waiting, straight, seen_q, clear_q, allowed, free, ready, chosen;
+  queues_t          granted, s7_served, s7_straight;
   logic             no_faults, none_fetched, timer_room, turn_allowed;
   logic [1:0]       recent_turns_q;
-  logic [4:0]       unused;
+  logic [4:1]       unused;
 
   plait_fifo #(.T(order_t), .DEPTH(16)) u_orders (
     .clk_i, .rst_i, .push_i(order_i), .item_i(order_item_i), .room_o(order_room_o),
@@ -109,15 +122,16 @@ module plait_scheduler
     .valid_o(waiting[QUERY]), .head_o(query), .pop_i(chosen[QUERY]), .empty_o(unused[4])
   );
 
-  plait_fifo #(.T(incoming_answer_t), .DEPTH(128)) u_answers (
-    .clk_i, .rst_i, .push_i(answer_i), .item_i(answer_item_i), .room_o(answer_room_o),
-    .valid_o(waiting[ANSWER]), .head_o(answer), .pop_i(chosen[ANSWER]), .empty_o(unused[0])
+  plait_answers u_answers (
+    .clk_i, .rst_i, .push_i(answer_i), .item_i(answer_item_i), .room_o(answer_room_o), .merged_o,
+    .valid_o(waiting[ANSWER]), .head_o(answer), .pop_i(chosen[ANSWER])
   );
 
   plait_turns #(.QPS(QPS)) u_turns (
     .clk_i, .rst_i, .pipe_i, .s7_served_i(s7_served), .s7_wanted_i,
     .valid_o({waiting[PULL], waiting[REPAIR], waiting[FRESH]}),
-    .pull_qp_o(pull_qp), .repair_qp_o(repair_qp), .fresh_qp_o(fresh_qp), .pop_i(granted)
+    .pull_qp_o(pull_qp), .repair_qp_o(repair_qp), .fresh_qp_o(fresh_qp), .pop_i(granted),
+    .s7_straight_o(s7_straight)
   );
 
   plait_fifo #(.T(qp_t), .DEPTH(4)) u_timers (
@@ -133,23 +147,38 @@ module plait_scheduler
   assign qps = '{order.qp, fault.qp, fetched.qp, notice.qp, query.qp, answer.qp, repair_qp, pull_qp, fresh_qp,
       timer_qp};
 
-  assign turn_allowed    = allow_turn_i && recent_turns_q == '0;
+  assign straight = sources_t'({s7_straight.fresh, s7_straight.pull, s7_straight.repair}) << REPAIR;
+
+  // The stages that will still hold a QP up in the next cycle; and the one that is not known a cycle before.
+  localparam logic [STAGES-1:0] LASTING = 2 ** (LAST_WRITE - 1) - 1, NEWEST = 1;
+
+  for (genvar source = 0; source < SOURCES; source++) begin : g_source
+    localparam bit IS_TURN = source >= int'(REPAIR) && source <= int'(FRESH);
+
+    qp_t next;
+
+    assign next         = IS_TURN && !waiting[source] ? pipe_i.qp[7] : qps[source];
+    assign free[source] = clear_q[source] && may_enter(pipe_i.valid & NEWEST, pipe_i.qp, qps[source], QPS);
+
+    always_ff @(posedge clk_i) begin
+      if (waiting[source] || IS_TURN) begin
+        clear_q[source] <= may_enter(pipe_i.valid & LASTING, pipe_i.qp, next, QPS);
+      end
+    end
+  end
+
+  assign turn_allowed    = link_free_i && job_room_i && may_fetch_i && recent_turns_q == '0;
+  assign turn_waits_o    = seen_q[FRESH:REPAIR] != '0;
   assign transmit_idle_o = no_faults && none_fetched;
 
   always_comb begin
     allowed = '1;
     {allowed[ANSWER], allowed[REPAIR], allowed[FRESH]} = {allow_answer_i, turn_allowed, turn_allowed};
-    allowed[PULL]   = turn_allowed && allow_pull_i;
-    {ready, chosen} = '0;
-    for (int source = 0; source < SOURCES; source++) begin
-      if (allow_i && waiting[source] && allowed[source]) begin
-        chosen[source] = ready == '0;
-        ready[source]  = may_enter(pipe_i.valid, pipe_i.qp, qps[source]);
-        chosen[source] &= ready[source];
-      end
-    end
+    allowed[PULL] = turn_allowed && allow_pull_i;
   end
 
+  assign ready     = allow_i ? seen_q & allowed & free : '0;
+  assign chosen    = sources_t'(lowest_only(32'(ready)));
   assign valid_o   = ready != '0;
   assign granted   = '{pull: chosen[PULL], repair: chosen[REPAIR], fresh: chosen[FRESH]};
   assign pulls_o   = chosen[PULL];
@@ -157,7 +186,7 @@ module plait_scheduler
 
   always_comb begin
     event_o = '{kind: EVENT_TURN, qp: '0, now: now_i, tail: order.tail, answer: answer.answer};
-    for (int source = 0; source < SOURCES; source++) if (chosen[source]) event_o.qp |= qps[source];
+    for (int source = 0; source < SOURCES; source++) event_o.qp |= chosen[source] ? qps[source] : '0;
     if (chosen[ORDER]) event_o.kind = order.kind;
     if (chosen[FETCHED]) event_o.kind = EVENT_FETCHED;
     if (chosen[ANSWER]) event_o.kind = EVENT_PACKET;
@@ -178,7 +207,10 @@ module plait_scheduler
   end
 
   always_ff @(posedge clk_i) begin
-    recent_turns_q <= rst_i ? '0 : {recent_turns_q[0], granted != '0};
+    recent_turns_q <= {recent_turns_q[0], granted != '0};
+    seen_q         <= waiting & ~chosen | straight;
+    crowded_o      <= allow_i && (seen_q & allowed) != '0 && !valid_o;
+    if (rst_i) {recent_turns_q, seen_q, crowded_o} <= '0;
   end
 
 endmodule

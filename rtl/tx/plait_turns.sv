@@ -1,6 +1,7 @@
 // The QPs that want a turn: a queue for each kind of turn, in which a QP stands at most once.
 //
-// Latency: a wish made in s7 can be granted two cycles later. Throughput: one wish and one turn a cycle.
+// Latency: a wish made in s7 can be granted in the next cycle if its queue is empty, and otherwise in three
+// at the soonest. Throughput: one wish and one turn a cycle.
 module plait_turns
   import plait_transport_pkg::*;
   import plait_engine_pkg::*;
@@ -14,6 +15,8 @@ module plait_turns
   // The queue that this event came from, if it is a turn, and the turns that it asks for.
   input  queues_t s7_served_i,
   input  queues_t s7_wanted_i,
+  // The queues of which it becomes the head at once.
+  output queues_t s7_straight_o,
 
   output queues_t valid_o,
   output qp_t     pull_qp_o,
@@ -38,14 +41,15 @@ module plait_turns
   );
 
   for (genvar kind = 0; kind < 3; kind++) begin : g_queue
-    logic unused_room, unused_empty;
+    logic joins, empty, unused_room;
 
-    plait_fifo #(.T(number_t), .DEPTH(QPS), .BLOCK(1'b1)) u_qps (
-      .clk_i, .rst_i,
-      .push_i(pipe_i.valid[7] && s7_wanted_i[kind] && !s7_waiting[kind]),
-      .item_i(number_t'(pipe_i.qp[7])),
+    assign joins               = pipe_i.valid[7] && s7_wanted_i[kind] && !s7_waiting[kind];
+    assign s7_straight_o[kind] = joins && empty;
+
+    plait_fifo #(.T(number_t), .DEPTH(QPS), .BLOCK(1'b1), .REGISTERED(1'b1), .SHORTCUT(1'b1)) u_qps (
+      .clk_i, .rst_i, .push_i(joins), .item_i(number_t'(pipe_i.qp[7])),
       .room_o(unused_room), .valid_o(valid_o[kind]), .head_o(heads[kind]), .pop_i(pop_i[kind]),
-      .empty_o(unused_empty)
+      .empty_o(empty)
     );
   end
 

@@ -8,16 +8,25 @@ use crate::netlist::{Cell, Direction, Net, Netlist, Pin};
 use crate::primitive::{QUARTERS_PER_LEVEL, Quarters};
 use crate::{Error, LogicPath};
 
+/// Where the paths that are counted may start.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    Anywhere,
+    BlockRam,
+}
+
 /// The heaviest path to a net.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Arrival {
-    depth: Quarters,
+    /// `None` if no path that is counted comes here.
+    depth: Option<Quarters>,
     /// The net before this one on the path.
     previous: Option<Net>,
 }
 
 pub(crate) struct Depths<'a> {
     netlist: &'a Netlist,
+    origin: Origin,
     names: Names<'a>,
     drivers: HashMap<Net, (&'a Cell, &'a Pin)>,
     /// `None` while a net is being worked out; absent for the module's inputs.
@@ -25,11 +34,12 @@ pub(crate) struct Depths<'a> {
 }
 
 impl<'a> Depths<'a> {
-    pub(crate) fn new(netlist: &'a Netlist) -> Result<Self, Error> {
+    pub(crate) fn new(netlist: &'a Netlist, origin: Origin) -> Result<Self, Error> {
         let outputs =
             || netlist.cells.iter().flat_map(|cell| cell.outputs.iter().map(move |pin| (cell, pin)));
         let drivers = outputs().map(|(cell, pin)| (pin.net, (cell, pin))).collect();
-        let mut depths = Self { netlist, names: Names::new(netlist), drivers, arrivals: HashMap::new() };
+        let mut depths =
+            Self { netlist, origin, names: Names::new(netlist), drivers, arrivals: HashMap::new() };
         for (_, pin) in outputs() {
             depths.visit(pin.net)?;
         }
@@ -39,20 +49,21 @@ impl<'a> Depths<'a> {
     /// The greatest depth at any pin of a cell, in levels.
     pub(crate) fn at(&self, cell: &Cell) -> f64 {
         let pins = cell.inputs.iter().chain(&cell.outputs);
-        levels(pins.map(|pin| self.arrival(pin.net).depth).max().unwrap_or(0))
+        levels(pins.filter_map(|pin| self.arrival(pin.net).depth).max().unwrap_or(0))
     }
 
     /// The heaviest path to each register, memory and output port, deepest first.
     pub(crate) fn worst_paths(&self) -> Vec<LogicPath> {
         let mut ends = self.end_points();
+        ends.retain(|&(_, net)| self.arrival(net).depth.is_some());
         ends.sort_by_key(|&(name, net)| (Reverse(self.arrival(net).depth), name.base));
         let mut seen = HashSet::new();
         ends.retain(|(name, _)| seen.insert(name.base));
         ends.into_iter().map(|(name, net)| self.path(name, net)).collect()
     }
 
-    fn visit(&mut self, net: Net) -> Result<Quarters, Error> {
-        let Some(&(cell, output)) = self.drivers.get(&net) else { return Ok(0) };
+    fn visit(&mut self, net: Net) -> Result<Option<Quarters>, Error> {
+        let Some(&(cell, output)) = self.drivers.get(&net) else { return Ok(self.arrival(net).depth) };
         match self.arrivals.get(&net) {
             Some(Some(arrival)) => return Ok(arrival.depth),
             Some(None) => return Err(Error::Loop(self.unfinished_nets())),
@@ -62,7 +73,9 @@ impl<'a> Depths<'a> {
         for input in cell.inputs.iter().filter(|input| cell.primitive.passes(&input.port, &output.port)) {
             latest = latest.max(Some((self.visit(input.net)?, input.net)));
         }
-        let depth = latest.map_or(0, |(depth, _)| depth) + cell.primitive.weight(&output.port);
+        let starts = self.origin == Origin::Anywhere || cell.primitive.is_block_ram();
+        let before = latest.map_or(starts.then_some(0), |(depth, _)| depth);
+        let depth = before.map(|depth| depth + cell.primitive.weight(&output.port));
         self.arrivals.insert(net, Some(Arrival { depth, previous: latest.map(|(_, net)| net) }));
         Ok(depth)
     }
@@ -77,7 +90,8 @@ impl<'a> Depths<'a> {
     }
 
     fn arrival(&self, net: Net) -> Arrival {
-        self.arrivals.get(&net).copied().flatten().unwrap_or_default()
+        let input = Arrival { depth: (self.origin == Origin::Anywhere).then_some(0), previous: None };
+        self.arrivals.get(&net).copied().flatten().unwrap_or(input)
     }
 
     fn end_points(&self) -> Vec<(Name<'a>, Net)> {
@@ -106,7 +120,7 @@ impl<'a> Depths<'a> {
             nets.iter().rev().filter_map(|&net| Some(self.names.of_net(net)?.base)).collect();
         through.dedup();
         LogicPath {
-            lut_levels: levels(self.arrival(end).depth),
+            lut_levels: levels(self.arrival(end).depth.unwrap_or(0)),
             from: from.map_or_else(|| "undriven".to_owned(), |name| name.to_string()),
             to: to.to_string(),
             through: through.into_iter().map(str::to_owned).collect(),
@@ -158,7 +172,7 @@ mod tests {
     }
 
     fn path_to(end: &str, cells: &[&str]) -> LogicPath {
-        let paths = Depths::new(&netlist(cells)).unwrap().worst_paths();
+        let paths = Depths::new(&netlist(cells), Origin::Anywhere).unwrap().worst_paths();
         paths.into_iter().find(|path| path.to == end).unwrap()
     }
 
@@ -197,6 +211,20 @@ mod tests {
     }
 
     #[test]
+    fn path_from_a_block_ram_ignores_heavier_ones_from_elsewhere() {
+        let netlist = netlist(&[
+            "RAMB36E2 ADDRARDADDR=in_i > DOUTADOUT=word",
+            "LUT1 I0=in_i > O=a",
+            "LUT1 I0=a > O=b",
+            "LUT2 I0=b I1=word > O=out_o",
+            "FDRE D=b > Q=other_q",
+        ]);
+        let paths = Depths::new(&netlist, Origin::BlockRam).unwrap().worst_paths();
+        let paths: Vec<_> = paths.iter().map(|path| (path.lut_levels, &*path.from, &*path.to)).collect();
+        assert_eq!(paths, [(1.0, "c0", "out_o")]);
+    }
+
+    #[test]
     fn lut_memory_is_followed_only_from_the_address_of_the_port_that_is_read() {
         for (memory, expected) in [
             ("RAM32M16 ADDRA=late ADDRB=in_i > DOA=out_o", 2.0),
@@ -217,6 +245,9 @@ mod tests {
     #[test]
     fn combinational_loop_is_an_error_that_names_its_nets() {
         let netlist = netlist(&["LUT1 I0=b > O=a", "LUT1 I0=a > O=b"]);
-        assert_eq!(Depths::new(&netlist).err().unwrap().to_string(), "combinational loop through a, b");
+        assert_eq!(
+            Depths::new(&netlist, Origin::Anywhere).err().unwrap().to_string(),
+            "combinational loop through a, b"
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! What the design holds before it is mapped: instances, and memories that grow with the QP count.
+//! What the design holds before it is mapped: its instances and its memories.
 //!
 //! `read_slang` makes one module of each instance, named `module$top.path.to.instance`.
 
@@ -16,18 +16,22 @@ pub(crate) struct Elaboration {
     pub instances: BTreeMap<String, String>,
     /// The memories whose depth follows the QP count, by path.
     pub qp_memories: BTreeMap<String, Shape>,
+    /// The others.
+    pub shared_memories: BTreeMap<String, Shape>,
 }
 
 impl Elaboration {
     /// Reads the output of `ls`, and that of `dump m:*` at the chosen QP count and at another.
     pub(crate) fn parse(modules: &str, memories: &str, other_memories: &str) -> Self {
-        let instances = modules.lines().filter_map(|line| split_module(line.trim()));
+        let instances = modules.lines().filter_map(|line| split_module(line.strip_prefix("  ")?));
         let other = parse_memories(other_memories);
-        let mut qp_memories = parse_memories(memories);
-        qp_memories.retain(|path, shape| other.get(path).is_none_or(|other| other.depth != shape.depth));
+        let (qp_memories, shared_memories) = parse_memories(memories)
+            .into_iter()
+            .partition(|(path, shape)| other.get(path).is_none_or(|other| other.depth != shape.depth));
         Self {
             instances: instances.map(|(module, path)| (path.into(), module.into())).collect(),
             qp_memories,
+            shared_memories,
         }
     }
 }

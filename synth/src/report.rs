@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::depth::Depths;
+use crate::depth::{Depths, Origin};
 use crate::elaboration::Elaboration;
 use crate::netlist::{Cell, Netlist};
 use crate::primitive::Primitive;
 use crate::{Error, Settings};
 
-/// The figures of one synthesis run. Its fields are the keys of `plait synth --json`.
+/// The main figures of one synthesis run. Its fields are keys of `plait synth --json`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
     /// What was synthesised.
@@ -25,7 +25,7 @@ pub struct Report {
     pub state_bytes_per_qp: f64,
     /// The memories whose depth follows the QP count.
     pub qp_memories: Vec<QpMemory>,
-    /// The instances one and two levels below the top, each before its children.
+    /// The instances one and two levels below the top or below the engine, each before its children.
     pub modules: Vec<Module>,
     /// The heaviest path to each register, memory and output, deepest first.
     pub paths: Vec<LogicPath>,
@@ -93,7 +93,7 @@ impl Report {
         elaboration: &Elaboration,
         netlist: &Netlist,
     ) -> Result<Self, Error> {
-        let depths = Depths::new(netlist)?;
+        let depths = Depths::new(netlist, Origin::Anywhere)?;
         let paths = depths.worst_paths();
         let within = |path| netlist.cells.iter().filter(move |cell| cell.is_within(path));
 

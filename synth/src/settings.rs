@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::Error;
+use crate::{ENGINE, Error};
 
 /// What to synthesise. A top module ignores the parameters that it does not have.
 #[derive(Clone, Debug, Serialize)]
@@ -23,7 +23,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { top: "plait_engine".to_owned(), qps: 1024, bitmap: 256, flatten: false, rtl: None }
+        Self { top: ENGINE.to_owned(), qps: 1024, bitmap: 256, flatten: false, rtl: None }
     }
 }
 

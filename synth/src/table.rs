@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Area, LogicPath, Module, Report};
+use crate::{Area, LogicPath, Module, Report, Survey};
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -29,6 +29,17 @@ impl Display for Report {
     }
 }
 
+impl Display for Survey {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.report)?;
+        if !self.ram_paths.is_empty() {
+            writeln!(f, "\nDeepest paths from a block RAM:")?;
+        }
+        self.ram_paths.iter().try_for_each(|path| writeln!(f, "{path}"))?;
+        writeln!(f, "\nShared memories: {:.1} KiB", self.shared_bytes as f64 / 1024.0)
+    }
+}
+
 impl Report {
     fn write_modules(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut rows = vec![(self.settings.top.clone(), self.area, self.lut_levels)];
@@ -45,10 +56,8 @@ impl Report {
     /// The instance's name, indented under its parent.
     fn label(&self, module: &Module) -> String {
         let below = |parent: &Module| module.instance.strip_prefix(&parent.instance)?.strip_prefix('.');
-        match self.modules.iter().find_map(below) {
-            Some(name) => format!("    {name}"),
-            None => format!("  {}", module.instance),
-        }
+        let names: Vec<_> = self.modules.iter().filter_map(below).collect();
+        format!("{}{}", "  ".repeat(names.len() + 1), names.last().unwrap_or(&module.instance.as_str()))
     }
 }
 

@@ -1,12 +1,10 @@
-//! Finds Yosys and runs the synthesis script.
+//! Finds Yosys and runs scripts.
 
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use crate::elaboration::Elaboration;
-use crate::netlist::Netlist;
-use crate::{Error, Settings, file_list};
+use crate::Error;
 
 const OLDEST: (u32, u32) = (0, 69);
 
@@ -44,58 +42,21 @@ impl Yosys {
         format!("{}.{}", self.version.0, self.version.1)
     }
 
-    /// Synthesises the RTL that has been staged in `folder`.
-    pub(crate) fn synthesise(
-        &self,
-        settings: &Settings,
-        folder: &Path,
-    ) -> Result<(Elaboration, Netlist), Error> {
+    /// Runs a script in `folder`, where it leaves files that begin with `name`.
+    pub(crate) fn run(&self, folder: &Path, name: &str, script: &[&str]) -> Result<(), Error> {
+        let (file, log) = (format!("{name}.ys"), format!("{name}.log"));
+        fs::write(folder.join(&file), script.join("\n")).map_err(Error::io(folder))?;
         let mut command = Command::new(&self.program);
-        command.args(["-q", "-q", "-l", "log", "-p", &script(settings)]).current_dir(folder);
+        command.args(["-q", "-q", "-l", &log, "-s", &file]).current_dir(folder);
         let output = command.output().map_err(Error::io(&self.program))?;
-
-        let read = |name| {
-            let path = folder.join(name);
-            fs::read_to_string(&path).map_err(Error::io(&path))
-        };
-        if !output.status.success() {
-            // Only the log has the front end's diagnostics.
-            let log = read("log").unwrap_or_else(|_| String::from_utf8_lossy(&output.stderr).into_owned());
-            return Err(Error::Yosys { status: output.status, log: last_pass(&log) });
+        if output.status.success() {
+            return Ok(());
         }
-        let elaboration =
-            Elaboration::parse(&read("instances")?, &read("memories")?, &read("other_memories")?);
-        Ok((elaboration, Netlist::read(&folder.join("netlist.json"), &settings.top)?))
+        // Only the log has the front end's diagnostics.
+        let log = fs::read_to_string(folder.join(log))
+            .unwrap_or_else(|_| String::from_utf8_lossy(&output.stderr).into_owned());
+        Err(Error::Yosys { status: output.status, log: last_pass(&log) })
     }
-}
-
-fn script(settings: &Settings) -> String {
-    let Settings { top, bitmap, .. } = settings;
-    let read = |qps| {
-        let flags = "-j1 --best-effort-hierarchy --ignore-assertions";
-        format!("read_slang {flags} -G QPS={qps} -G BITMAP={bitmap} --top {top} -F {}", file_list::NAME)
-    };
-    // `%M` steps from a module to the modules that it instantiates.
-    let kept = if settings.flatten { format!("{top} {top} %d") } else { format!("{top} %M {top} %M %M %u") };
-    [
-        &read(settings.other_qps()),
-        "tee -q -o other_memories dump m:*",
-        "design -reset",
-        &read(settings.qps),
-        "tee -q -o memories dump m:*",
-        &format!("setattr -mod -set keep_hierarchy 1 {kept}"),
-        &format!("tee -q -o instances ls {kept}"),
-        &format!("synth_xilinx -family xcup -nodsp -uram -flatten -noiopad -noclkbuf -top {top}"),
-        "setattr -mod -unset keep_hierarchy",
-        "flatten",
-        "delete t:$scopeinfo",
-        "opt_clean",
-        // The rest only makes the netlist smaller.
-        "hierarchy -purge_lib",
-        "setattr -unset src -unset hdlname -unset module_not_derived",
-        "write_json netlist.json",
-    ]
-    .join("; ")
 }
 
 /// What the last pass wrote to the log, or the end of that if it is long.

@@ -16,6 +16,10 @@ pub enum Flavour {
     Fast,
     /// Waveforms of the engine, and all runs of its other configurations.
     Traced,
+    /// Tests of a design too large to compile with tracing.
+    Untraced,
+    /// Tests of plain Verilog, whose flat C++ is too large to optimise.
+    Plain,
     /// Tests of one unit: traced, and quick to compile.
     Unit,
 }
@@ -24,7 +28,7 @@ pub enum Flavour {
 pub struct Design {
     pub name: String,
     pub top: String,
-    /// Arguments of the form `-GNAME=VALUE`.
+    /// Arguments for Verilator, such as `-GNAME=VALUE`.
     pub overrides: Vec<String>,
     pub sources: Vec<PathBuf>,
     pub flavour: Flavour,
@@ -37,7 +41,7 @@ impl Design {
     }
 
     pub fn is_traced(&self) -> bool {
-        self.flavour != Flavour::Fast
+        matches!(self.flavour, Flavour::Traced | Flavour::Unit)
     }
 }
 
@@ -80,10 +84,22 @@ fn engines(rtl: &Path, sources: &[PathBuf]) -> Result<Vec<Design>> {
     for (_, line) in entries(&rtl.join("configs.txt"))? {
         let mut words = line.split_whitespace().map(str::to_owned);
         if let Some(name) = words.next().filter(|name| name != "default") {
-            designs.push(engine(format!("{ENGINE}_{name}"), words.collect(), Flavour::Traced));
+            let design = engine(format!("{ENGINE}_{name}"), words.collect(), Flavour::Traced);
+            designs.push(if name == "small" { or_plain(design) } else { design });
         }
     }
     Ok(designs)
+}
+
+/// `PLAIT_PLAIN` names a file from `plait synth --emit-verilog`, to be built in place of a design.
+fn or_plain(design: Design) -> Design {
+    println!("cargo::rerun-if-env-changed=PLAIT_PLAIN");
+    let Some(path) = env::var_os("PLAIT_PLAIN").filter(|path| !path.is_empty()).map(PathBuf::from) else {
+        return design;
+    };
+    watch(&path);
+    let overrides = vec!["--default-language".to_owned(), "1364-2005".to_owned()];
+    Design { overrides, sources: vec![path], flavour: Flavour::Plain, ..design }
 }
 
 fn file_list(rtl: &Path) -> Result<Vec<PathBuf>> {
@@ -113,6 +129,8 @@ fn parse_unit(line: &str, package: &Path, rtl: &[PathBuf]) -> Result<Design> {
     for &word in rest {
         if word.starts_with("-G") {
             design.overrides.push(word.to_owned());
+        } else if word == "untraced" {
+            design.flavour = Flavour::Untraced;
         } else {
             let path = package.join(word);
             ensure!(path.is_file(), "`{word}` is neither -GNAME=VALUE nor a file");

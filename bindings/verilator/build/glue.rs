@@ -10,9 +10,11 @@ pub fn factory(design: &Design, header: &str) -> Result<String> {
     let mut ports = header.lines().filter_map(Port::parse).collect::<Vec<_>>();
     ports.sort_by_key(|port| port.name);
 
-    let clock = ports.iter().position(|port| port.name == "clk_i");
-    ports.remove(clock.with_context(|| format!("`{}` has no port clk_i", design.top))?);
-    ensure!(ports.iter().any(|port| port.name == "rst_i"), "`{}` has no port rst_i", design.top);
+    // Corundum's names have no suffix.
+    let find = |name| ports.iter().position(|port| port.name.trim_end_matches("_i") == name);
+    ensure!(find("rst").is_some(), "`{}` has no port rst_i", design.top);
+    let clock = find("clk").with_context(|| format!("`{}` has no port clk_i", design.top))?;
+    let clock = ports.remove(clock).name;
 
     let pins: String = ports.iter().map(Port::pin).collect();
     let traced = design.is_traced();
@@ -23,6 +25,7 @@ pub fn factory(design: &Design, header: &str) -> Result<String> {
 plait::Model* make_{class}(VerilatedContext& context) {{
   auto* model = new plait::ModelOf<{class}, {traced}>(context);
   auto& top = model->top;
+  model->clock = &top.{clock};
   const plait::Pin pins[] = {{
 {pins}  }};
   model->pins.assign(std::begin(pins), std::end(pins));

@@ -89,8 +89,9 @@ fn translation_units(design: &Design, folder: &Path) -> Result<Vec<Unit>> {
     };
     let effort = match design.flavour {
         Flavour::Unit => return Ok(vec![unit("all", Effort::Light, sources)]),
-        Flavour::Traced => Effort::Light,
+        Flavour::Traced | Flavour::Untraced => Effort::Light,
         Flavour::Fast => Effort::Full,
+        Flavour::Plain => Effort::None,
     };
     // Verilator marks the files that run only at start-up, and those that only write waveforms.
     let is_cold = |name: &str| name.ends_with("__Slow.cpp") || name.contains("__Trace");

@@ -32,7 +32,7 @@ class Model {
 template <class Top, bool TRACED>
 class ModelOf final : public Model {
  public:
-  explicit ModelOf(VerilatedContext& context) : top(&context, "TOP") { clock = &top.clk_i; }
+  explicit ModelOf(VerilatedContext& context) : top(&context, "TOP") {}
 
   void eval() override { top.eval(); }
 

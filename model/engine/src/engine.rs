@@ -68,6 +68,7 @@ impl Engine {
         self.receive(now, inputs, &mut counts);
         // Last, because the others read its registers and tables.
         self.control(now.cycle, inputs, takes_cq_doorbell);
+        self.count_stalls(inputs, &mut counts);
         self.counters.tick(counts);
         self.drive_ports(inputs);
     }
@@ -107,7 +108,7 @@ impl Engine {
     fn transmit(&mut self, now: Now, counts: &mut CounterSet) {
         let Self { registers, requester, replier, resolver, gatherer, completer, .. } = self;
         let (cycle, step) = (now.cycle, self.commands.step());
-        requester.admit(now, step, registers, resolver, completer.sends.has_room(cycle));
+        requester.admit(now, step, registers, resolver, completer.sends.has_room(cycle), counts);
         let outlets = (&mut resolver.replies, &mut requester.pacer);
         replier.tick(now, (registers, step == Step::DrainTransmit), outlets, counts);
         let queues = (&mut completer.sends, &mut self.responder.located);
@@ -151,7 +152,8 @@ impl Engine {
         let Self { registers, regions, parser, responder, placer, completer, dma_writer, .. } = self;
         let scheduler = &mut self.requester.scheduler;
         parser.receive(now, inputs.rx.as_ref(), registers);
-        parser.deliver(now, scheduler, &mut responder.arrivals, counts);
+        let answer = parser.deliver(now, scheduler, &mut responder.arrivals, counts);
+        counts.insert_if(scheduler.answers.tick(now.cycle, answer), Counter::MergedFeedback);
         if let Some(qp) =
             responder.tick(now.cycle, self.commands.step(), (registers, regions), placer, counts)
         {
@@ -200,7 +202,7 @@ impl Engine {
                 self.placer.is_idle(now)
                     && self.framer.feedback.is_empty(now)
                     && self.replier.fresh.is_empty(now)
-                    && self.responder.failures.is_empty(now)
+                    && self.responder.has_no_failures(now)
                     && self.requester.scheduler.notices.is_empty(now)
                     && self.completer.is_idle(now)
             }
@@ -219,6 +221,14 @@ impl Engine {
         }
         self.responder.take_order(now, receiver_order);
         self.registers.tick(write);
+    }
+
+    fn count_stalls(&self, inputs: &Inputs, counts: &mut CounterSet) {
+        let Outputs { tx, read, write, write_data, .. } = &self.outputs;
+        counts.insert_if(tx.is_some() && !inputs.tx_ready, Counter::StallLink);
+        counts.insert_if(read.is_some() && !inputs.read_ready, Counter::StallRead);
+        counts.insert_if(write.is_some() && !inputs.write_ready, Counter::StallWrite);
+        counts.insert_if(write_data.is_some() && !inputs.write_data_ready, Counter::StallWrite);
     }
 
     /// Completes this cycle's handshakes, and shows the next cycle's outputs.

@@ -160,6 +160,7 @@ fn bitmap(scenario: &mut Scenario, packets: u32) -> &mut Scenario {
 struct Figures {
     median: f64,
     worst: f64,
+    best: f64,
     /// The worst second figure, in words.
     also: String,
     /// The requirements on single seeds that were missed.
@@ -196,7 +197,8 @@ impl Row {
         let too_slow = (self.also != Some(MedianOnly) && worst < LEAST_SHARE_OF_TARGET * self.target)
             .then(|| format!("a seed gives {worst:.1} Gb/s"));
         let misses = too_slow.into_iter().chain((!holds).then(|| also.clone())).collect();
-        Figures { median: goodputs[last / 2].midpoint(goodputs[last.div_ceil(2)]), worst, also, misses }
+        let median = goodputs[last / 2].midpoint(goodputs[last.div_ceil(2)]);
+        Figures { median, worst, best: goodputs[last], also, misses }
     }
 
     fn over_all_seeds(&self, engine: Engine) -> Figures {
@@ -226,10 +228,19 @@ impl Row {
     }
 
     /// Holds the packet engine to the target, and to what the RTL gave for the first seed.
+    ///
+    /// The engines lose different packets. Where that alone moves the goodput by more than the tolerance, one
+    /// seed cannot tell them apart, so their medians are compared, with the cycle model in the RTL's place.
     fn misses_of_packet_engine(&self, rtl: f64) -> Vec<String> {
-        let (packet, _) = self.run(Engine::Packet, 1);
-        let mut misses = Vec::from_iter(disagreement(rtl, packet).filter(|_| self.also != Some(MedianOnly)));
-        let Figures { median, worst, .. } = self.over_all_seeds(Engine::Packet);
+        let Figures { median, worst, best, .. } = self.over_all_seeds(Engine::Packet);
+        let mut misses = Vec::from_iter(if self.also == Some(MedianOnly) {
+            None
+        } else if disagreement(worst, best).is_some() {
+            assert_eq!(self.run(Engine::Model, 1).0, rtl);
+            disagreement(self.over_all_seeds(Engine::Model).median, median)
+        } else {
+            disagreement(rtl, self.run(Engine::Packet, 1).0)
+        });
         let is_astray = rtl < worst * (1.0 - PACKET_ENGINE_TOLERANCE);
         misses.extend(
             is_astray.then(|| format!("the RTL is below every seed of the packet engine: {worst:.1}")),
@@ -253,7 +264,7 @@ fn table_of_20_seeds() {
     println!("|---|---|---|---|---|---|");
     let mut all_misses = Vec::new();
     for row @ Row { flags, target, .. } in ROWS {
-        let Figures { median, worst, also, misses } = row.over_all_seeds(engine(Engine::Rtl));
+        let Figures { median, worst, also, misses, .. } = row.over_all_seeds(engine(Engine::Rtl));
         let packet = row.has_packet_engine().then(|| row.over_all_seeds(Engine::Packet).median);
         let shown = packet.map(|packet| format!("{packet:.1}")).unwrap_or_default();
         let flags = if flags.is_empty() { "none".to_owned() } else { format!("`{flags}`") };

@@ -15,6 +15,7 @@ mod pcie;
 mod properties;
 mod rates;
 mod recovery;
+mod short;
 mod sizes;
 mod traces;
 mod writes;

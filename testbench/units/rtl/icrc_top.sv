@@ -1,4 +1,4 @@
-// plait_icrc, with the reset that every design must have.
+// plait_icrc and plait_icrc_check on the same beats, with the reset that every design must have.
 module icrc_top
   import plait_wire_pkg::*;
 (
@@ -9,7 +9,8 @@ module icrc_top
   input  logic        tagged_i,
   input  fill_t       covered_i,
   input  row_t        data_i,
-  output logic [31:0] crc_o
+  output logic [31:0] crc_o,
+  output logic        good_o
 );
 
   logic unused;
@@ -17,5 +18,6 @@ module icrc_top
   assign unused = rst_i;
 
   plait_icrc u_icrc (.*);
+  plait_icrc_check u_check (.*);
 
 endmodule

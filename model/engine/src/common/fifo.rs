@@ -17,6 +17,8 @@ pub(crate) struct Fifo<T> {
     slack: usize,
     /// Cycles to the head: if the queue is empty, and otherwise.
     latency: [Cycle; 2],
+    /// The fewest cycles from one pop to the next.
+    spacing: Cycle,
 }
 
 impl<T> Fifo<T> {
@@ -33,12 +35,28 @@ impl<T> Fifo<T> {
             depth,
             slack,
             latency: [2; 2],
+            spacing: 1,
         }
     }
 
-    /// The same with a further register before its head, to which an item that finds it empty goes straight.
+    /// The same with a further register before its head.
+    pub fn registered(self) -> Self {
+        Self { latency: [3; 2], ..self }
+    }
+
+    /// The same with that register, to which an item that finds the queue empty goes straight.
     pub fn with_shortcut(self) -> Self {
         Self { latency: [1, 3], ..self }
+    }
+
+    /// The same, for a user that looks at the head for a cycle before it may pop it. An item that takes the
+    /// shortcut is looked at on its way.
+    pub fn previewed(self) -> Self {
+        Self {
+            latency: self.latency.map(|cycles| if cycles > 1 { cycles + 1 } else { 1 }),
+            spacing: 2,
+            ..self
+        }
     }
 
     /// A queue of one register.
@@ -63,7 +81,9 @@ impl<T> Fifo<T> {
         debug_assert!(self.level.get(now) < self.depth, "push into a full queue");
         let ready = now + self.latency[usize::from(!self.is_empty(now))];
         self.items.push_back((ready, item));
-        self.head_at = self.head_at.min(ready);
+        if self.items.len() == 1 {
+            self.head_at = ready;
+        }
         self.level.raise(now, 1);
     }
 
@@ -88,7 +108,7 @@ impl<T> Fifo<T> {
         if !wanted(self.head(now)?) {
             return None;
         }
-        self.head_at = self.items.get(1).map_or(Cycle::MAX, |&(at, _)| at);
+        self.head_at = self.items.get(1).map_or(Cycle::MAX, |&(at, _)| at.max(now + self.spacing));
         self.level.lower(now, 1);
         self.items.pop_front().map(|(_, item)| item)
     }

@@ -29,9 +29,9 @@ impl DmaWriter {
             completions: Fifo::new(4),
             placements: Fifo::new(4),
             descriptors: Fifo::new(4),
-            data: Fifo::with_slack(8, 1),
+            data: Fifo::with_slack(8, 2),
             burst: None,
-            shifting: Conveyor::new(1),
+            shifting: Conveyor::new(2),
         }
     }
 

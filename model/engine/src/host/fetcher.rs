@@ -24,7 +24,7 @@ impl Fetcher {
     pub fn new() -> Self {
         Self {
             fetches: Fifo::with_slack(32, STAGES),
-            reader: DmaReader::new(Reorder::new(64, tag::ENTRIES), RowBuffer::new(256, BATCH.into())),
+            reader: DmaReader::new(Reorder::new(64, tag::ENTRIES), RowBuffer::new(128, BATCH.into())),
             done: 0,
             checking: Conveyor::new(1),
         }

@@ -1,7 +1,8 @@
 //! Keeps a QP's next send entries at hand.
 //!
 //! A QP with work borrows a ring and fills it a batch at a time, ahead of its cursor. When every ring is
-//! lent it makes do with its own place for one entry, so a QP never waits for another.
+//! lent it makes do with its own place for one entry, so a QP never waits for another. Then the rings go
+//! round: a QP that has fetched a lap of its ring gives it back, as soon as it has used those entries.
 
 use plait_transport::QpSender;
 use plait_wire::QpId;
@@ -18,6 +19,8 @@ pub(crate) struct Prefetch {
     qp: QpId,
     host: Ring,
     ring: Option<u32>,
+    /// It fetches no more into its ring.
+    yields: bool,
     /// The entries before `requested` have been asked for, and those before `arrived` are on their shelves.
     requested: u16,
     arrived: u16,
@@ -25,7 +28,7 @@ pub(crate) struct Prefetch {
 
 impl Prefetch {
     pub fn new(qp: QpId, host: Ring, first: u16) -> Self {
-        Self { qp, host, ring: None, requested: first, arrived: first }
+        Self { qp, host, ring: None, yields: false, requested: first, arrived: first }
     }
 
     pub fn arrive(&mut self, count: u16) {
@@ -41,16 +44,22 @@ impl Prefetch {
     /// Whether there are entries to fetch, and a place for them.
     pub fn is_due(&self, sender: &QpSender) -> bool {
         let held = self.requested.wrapping_sub(sender.cursor().entry);
-        let most = if self.ring.is_some() { RING_ENTRIES - BATCH } else { 0 };
+        let most = if self.ring.is_some() && !self.yields { RING_ENTRIES - BATCH } else { 0 };
         sender.is_running() && self.requested != sender.tail() && held <= most
     }
 
     /// Asks for the entries that are due.
     pub fn fetch(&mut self, sender: &QpSender, shelves: &mut Shelves) -> Fetch {
-        self.ring = self.ring.or_else(|| shelves.lend());
+        let keeps = self.ring.is_some() && !self.yields;
+        if self.yields {
+            self.release(shelves);
+        } else if !keeps {
+            self.ring = shelves.lend();
+        }
         let most = if self.ring.is_some() { BATCH - self.requested % BATCH } else { 1 };
         let (first, count) = (self.requested, most.min(sender.tail().wrapping_sub(self.requested)));
         self.requested = first.wrapping_add(count);
+        self.yields = keeps && self.requested.is_multiple_of(RING_ENTRIES) && shelves.are_all_lent();
         Fetch { count, shelf: Some(self.shelf(first)), ..self.refetch(first) }
     }
 
@@ -72,6 +81,7 @@ impl Prefetch {
     }
 
     pub fn release(&mut self, shelves: &mut Shelves) {
+        self.yields = false;
         if let Some(ring) = self.ring.take() {
             shelves.take_back(ring);
         }

@@ -5,7 +5,7 @@ use plait_wire::QpId;
 use crate::items::{Request, Shelf};
 
 const RINGS: usize = u32::BITS as usize;
-pub(super) const RING_ENTRIES: u16 = 64;
+pub(super) const RING_ENTRIES: u16 = 32;
 
 #[derive(Debug)]
 pub(crate) struct Shelves {
@@ -18,6 +18,10 @@ pub(crate) struct Shelves {
 impl Shelves {
     pub fn new(qps: usize) -> Self {
         Self { requests: vec![Request::default(); RINGS * usize::from(RING_ENTRIES) + qps], free: u32::MAX }
+    }
+
+    pub fn are_all_lent(&self) -> bool {
+        self.free == 0
     }
 
     pub fn lend(&mut self) -> Option<u32> {

@@ -21,17 +21,22 @@ pub(crate) struct Acknowledger {
     holes: Vec<Holes>,
     /// One sequel at a time; from its second cycle, with how long this NIC has held its packet.
     working: Option<(Sequel, Option<Ticks>)>,
+    /// The QP that has failed as a whole in the last cycle.
+    failed: Option<QpId>,
 }
 
 impl Acknowledger {
     pub fn new(qps: usize) -> Self {
-        Self { holes: vec![Holes::default(); qps], working: None }
+        Self { holes: vec![Holes::default(); qps], working: None, failed: None }
     }
 
     #[inline]
     pub fn tick(&mut self, now: Now, writes: &mut Reorder<Sequel>, outlets: Outlets<'_>) {
-        let Outlets { feedback, owed, notices, completions, .. } = &outlets;
         let cycle = now.cycle;
+        if let Some(qp) = self.failed.take().filter(|_| outlets.failures.has_room(cycle)) {
+            outlets.failures.push(cycle, qp);
+        }
+        let Outlets { feedback, owed, notices, completions, .. } = &outlets;
         match &mut self.working {
             None => {
                 if writes.head(cycle).is_some()
@@ -57,6 +62,7 @@ impl Acknowledger {
                 if has_ended {
                     if sequel.closing {
                         release(now, sequel, *waited, outlets);
+                        self.failed = sequel.ruling.fatal.then_some(sequel.qp);
                     }
                     self.working = None;
                 }
@@ -101,9 +107,6 @@ fn release(now: Now, sequel: &Sequel, waited: Ticks, outlets: Outlets<'_>) {
     }
     if ruling.fatal {
         outlets.notices.push(now, (qp, Cause::Order(Order::Flush)));
-        if outlets.failures.has_room(now) {
-            outlets.failures.push(now, qp);
-        }
     }
 }
 

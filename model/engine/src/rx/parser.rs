@@ -8,7 +8,7 @@ use crate::common::{Conveyor, Fifo, RowBuffer};
 use crate::host::Registers;
 use crate::items::{Cause, Incoming, Now};
 use crate::ports::{BEAT_BYTES, Beat};
-use crate::tx::Scheduler;
+use crate::tx::{Named, Scheduler};
 
 /// From the input register to the verdict.
 const LATENCY: usize = 6;
@@ -57,6 +57,7 @@ impl Parser {
         self.beat = beat.map(|&beat| (beat, registers.vlan()));
     }
 
+    /// Passes on the packet whose checks have ended, or returns it if it is feedback.
     #[inline]
     pub fn deliver(
         &mut self,
@@ -64,18 +65,14 @@ impl Parser {
         scheduler: &mut Scheduler,
         arrivals: &mut Fifo<Incoming>,
         counts: &mut CounterSet,
-    ) {
-        let Some(result) = self.checking.take(now.cycle) else { return };
+    ) -> Option<Named> {
+        let result = self.checking.take(now.cycle)?;
         counts.insert(Counter::RxFrames);
-        let incoming = match result {
-            Ok(incoming) => incoming,
-            Err(reason) => return counts.insert(reason),
-        };
+        let incoming = result.map_err(|reason| counts.insert(reason)).ok()?;
         let (qp, Headers { opcode, psn, epoch, stamp, link, feedback, .. }) = (incoming.qp, incoming.headers);
         let is_feedback = opcode.operation() == Operation::Feedback;
         if is_feedback && scheduler.answers.has_room(now.cycle) {
-            let answer = Answer { psn, stamp, lost: link, feedback };
-            scheduler.answers.push(now.cycle, (qp, Cause::Answer(answer, epoch)));
+            return Some((qp, epoch, Answer { psn, stamp, lost: link, feedback }));
         } else if !is_feedback && arrivals.has_room(now.cycle) && self.ingress.has_room(now.cycle) {
             if incoming.is_response() {
                 scheduler.queries.push(now.cycle, (qp, Cause::Query { psn, epoch, rc: opcode.is_rc() }));
@@ -85,6 +82,7 @@ impl Parser {
         } else {
             counts.insert(Counter::RxOverruns);
         }
+        None
     }
 
     fn parse(&self) -> Result<Incoming, Counter> {

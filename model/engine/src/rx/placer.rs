@@ -32,8 +32,8 @@ pub(crate) struct Placer {
     /// Of the oldest placement: the bytes of the pieces that have gone, and whether that is all of them.
     placed: usize,
     epilogue: bool,
-    /// Whether its QP was spoilt, once that has been looked up.
-    looked: Option<bool>,
+    /// Whether its QP was spoilt, and the cycle from which that is known.
+    looked: Option<(bool, Cycle)>,
     spoilt: Vec<bool>,
     atomic_left: Option<bool>,
 }
@@ -44,7 +44,7 @@ impl Placer {
             placements: Fifo::with_slack(DEPTH, STAGES),
             walker: Walker::new(Fifo::new(DEPTH), 16, [tag::RX_LISTS, tag::RX_PAGES]),
             atomics: Atomics::default(),
-            writes: Reorder::new(128, 0),
+            writes: Reorder::new(64, 0),
             placed: 0,
             epilogue: false,
             looked: None,
@@ -71,10 +71,11 @@ impl Placer {
     pub fn tick(&mut self, now: Cycle, regions: &Regions, jobs: &mut Fifo<WriteJob>) -> Option<bool> {
         self.walker.tick(now, regions);
         let sequel = &self.placements.head(now)?.sequel;
-        let Some(spoilt) = self.looked else {
-            self.looked = Some(is_in_order(sequel) && self.spoilt[sequel.qp.index()]);
+        let look_up = || (is_in_order(sequel) && self.spoilt[sequel.qp.index()], now + 2);
+        let (spoilt, known_at) = *self.looked.get_or_insert_with(look_up);
+        if now < known_at {
             return None;
-        };
+        }
         let may_start = jobs.has_room(now) && self.writes.has_room(now);
         if self.epilogue {
             if may_start {

@@ -28,6 +28,8 @@ pub(crate) struct Responder {
     pub orders: Fifo<(QpId, Order)>,
     /// RC QPs that have failed, and are flushed as if by an order.
     pub failures: Fifo<QpId>,
+    /// The oldest of those.
+    failure: Fifo<QpId>,
     pub arrivals: Fifo<Incoming>,
     /// For each arrival that is a response: its request, if the sender has asked for it.
     pub located: Fifo<Option<Located>>,
@@ -44,7 +46,8 @@ impl Responder {
             orders: Fifo::new(16),
             // Deeper than the packets that can be under way behind the receiver.
             failures: Fifo::new(256),
-            arrivals: Fifo::new(ARRIVALS),
+            failure: Fifo::mailbox(),
+            arrivals: Fifo::new(ARRIVALS).registered(),
             located: Fifo::new(ARRIVALS),
             gate: AtomicGate::default(),
             took_atomic: false,
@@ -64,6 +67,7 @@ impl Responder {
         counts: &mut CounterSet,
     ) -> Option<QpId> {
         let mut connected = None;
+        counts.insert_if(!placer.has_room(now), Counter::StallPlacement);
         if let Some((placement, extent)) = self.pipeline.take(now) {
             *counts |= placement.sequel.ruling.counter.map(CounterSet::from).unwrap_or_default();
             connected = placement.sequel.connect.map(|_| placement.sequel.qp);
@@ -103,10 +107,17 @@ impl Responder {
         );
     }
 
+    pub fn has_no_failures(&self, now: Cycle) -> bool {
+        self.failures.is_empty(now) && self.failure.is_empty(now)
+    }
+
     /// Passes on the host's order, or else one for a QP that has failed.
     #[inline]
     pub fn take_order(&mut self, now: Cycle, order: Option<(QpId, Order)>) {
-        let failure = || Some((self.failures.pop_if(now, |_| self.orders.has_room(now))?, Order::Flush));
+        if let Some(qp) = self.failures.pop_if(now, |_| self.failure.has_room(now)) {
+            self.failure.push(now, qp);
+        }
+        let failure = || Some((self.failure.pop_if(now, |_| self.orders.has_room(now))?, Order::Flush));
         if let Some(order) = order.or_else(failure) {
             self.orders.push(now, order);
         }

@@ -1,6 +1,7 @@
 //! From a QP's turn to its frame.
 
 mod alarms;
+mod answers;
 mod framer;
 mod gatherer;
 mod header;
@@ -12,6 +13,7 @@ mod scheduler;
 mod sending;
 mod turns;
 
+pub(crate) use answers::Named;
 pub(crate) use framer::Framer;
 pub(crate) use gatherer::Gatherer;
 pub(crate) use replier::Replier;

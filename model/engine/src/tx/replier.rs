@@ -14,7 +14,7 @@ use crate::common::{Fifo, Pacer};
 use crate::host::Registers;
 use crate::items::{Job, Now, Owed, Work};
 
-const POOL: usize = 1024;
+const POOL: usize = 512;
 /// Past this many items, multipath responses are marked, as by a switch.
 const CROWD: usize = 64;
 

@@ -66,6 +66,7 @@ impl Requester {
         registers: &Registers,
         resolver: &mut Resolver,
         room: bool,
+        counts: &mut CounterSet,
     ) {
         self.fetcher.deliver(
             now.cycle,
@@ -81,13 +82,16 @@ impl Requester {
         }
         let may_fetch = step != Step::DrainTransmit && self.fetcher.fetches.has_room(now.cycle);
         let paid = self.pacer.is_open();
-        let allow_turn = (paid || !self.pushed) && may_fetch && resolver.jobs.has_room(now.cycle);
+        let (link_free, path_free) = (paid || !self.pushed, may_fetch && resolver.jobs.has_room(now.cycle));
         self.pushed &= std::mem::replace(&mut self.was_paid, paid) || !paid;
-        if room
-            && let Some((qp, cause)) = self
-                .scheduler
-                .pick(now.cycle, [step != Step::DrainReceive, allow_turn, self.inbound.is_open()])
-        {
+        if !(link_free && path_free) && self.scheduler.turns.any_waits(now.cycle) {
+            counts.insert(if link_free { Counter::StallTransmit } else { Counter::StallPacer });
+        }
+        let allowed = [step != Step::DrainReceive, link_free && path_free, self.inbound.is_open()];
+        counts.insert_if(std::mem::take(&mut self.scheduler.was_crowded), Counter::StallSameQp);
+        if !room {
+            counts.insert(Counter::StallCompletion);
+        } else if let Some((qp, cause)) = self.scheduler.pick(now.cycle, allowed) {
             let outcome = self.process(now.clock, qp, cause, may_fetch, registers);
             self.pipeline.put(now.cycle, outcome);
         }

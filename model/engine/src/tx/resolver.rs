@@ -12,7 +12,7 @@ use crate::Cycle;
 use crate::common::{Conveyor, Fifo};
 use crate::items::{Extent, Job, Outgoing, Place, Request, Work};
 
-const JOBS: usize = 64;
+const JOBS: usize = 32;
 
 #[derive(Debug)]
 pub(crate) struct Resolver {

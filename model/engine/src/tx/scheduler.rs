@@ -2,6 +2,7 @@
 
 use plait_wire::QpId;
 
+use super::answers::Answers;
 use super::turns::Turns;
 use crate::Cycle;
 use crate::common::{Fifo, Stages};
@@ -19,9 +20,11 @@ pub(crate) struct Scheduler {
     pub fetched: Fifo<(QpId, Cause)>,
     pub notices: Fifo<(QpId, Cause)>,
     pub queries: Fifo<(QpId, Cause)>,
-    pub answers: Fifo<(QpId, Cause)>,
+    pub answers: Answers,
     pub(super) turns: Turns,
     pub(super) timers: Fifo<QpId>,
+    /// At the last pick, all that was allowed to enter waited for its own QP.
+    pub(super) was_crowded: bool,
     stages: Stages,
     next_turn: Cycle,
 }
@@ -29,15 +32,16 @@ pub(crate) struct Scheduler {
 impl Scheduler {
     pub fn new(qps: usize) -> Self {
         Self {
-            orders: Fifo::new(16),
-            faults: Fifo::new(8),
-            fetched: Fifo::with_slack(8, 1),
-            notices: Fifo::new(8),
-            queries: Fifo::new(ARRIVALS),
-            answers: Fifo::new(128),
+            orders: Fifo::new(16).previewed(),
+            faults: Fifo::new(8).previewed(),
+            fetched: Fifo::with_slack(8, 1).previewed(),
+            notices: Fifo::new(8).previewed(),
+            queries: Fifo::new(ARRIVALS).previewed(),
+            answers: Answers::new(),
             turns: Turns::new(qps),
-            timers: Fifo::new(4),
+            timers: Fifo::new(4).previewed(),
             stages: Stages::new(qps),
+            was_crowded: false,
             next_turn: 0,
         }
     }
@@ -48,8 +52,11 @@ impl Scheduler {
         now: Cycle,
         [allow_answer, allow_turn, allow_pull]: [bool; 3],
     ) -> Option<(QpId, Cause)> {
-        let (qp, cause) =
-            self.choose(now, [allow_answer, allow_turn && self.next_turn <= now, allow_pull])?;
+        let (allowed, mut is_crowded) =
+            ([allow_answer, allow_turn && self.next_turn <= now, allow_pull], false);
+        let chosen = self.choose(now, allowed, &mut is_crowded);
+        self.was_crowded = is_crowded && chosen.is_none();
+        let (qp, cause) = chosen?;
         self.stages.enter(now, qp);
         if let Cause::Turn(_) = cause {
             self.next_turn = now + TURN_SPACING;
@@ -62,15 +69,19 @@ impl Scheduler {
         &mut self,
         now: Cycle,
         [allow_answer, allow_turn, allow_pull]: [bool; 3],
+        any_waits: &mut bool,
     ) -> Option<(QpId, Cause)> {
-        let is_free = |qp: &QpId| self.stages.may_enter(now, *qp);
+        let mut is_free = |qp: &QpId| {
+            *any_waits = true;
+            self.stages.may_enter(now, *qp)
+        };
         let sources = [
             (&mut self.orders, true),
             (&mut self.faults, true),
             (&mut self.fetched, true),
             (&mut self.notices, true),
             (&mut self.queries, true),
-            (&mut self.answers, allow_answer),
+            (&mut self.answers.queue, allow_answer),
         ];
         for (source, allowed) in sources {
             if let Some(event) = source.pop_if(now, |(qp, _)| allowed && is_free(qp)) {

@@ -15,12 +15,19 @@ pub(super) struct Turns {
 
 impl Turns {
     pub fn new(qps: usize) -> Self {
-        Self { queues: std::array::from_fn(|_| Fifo::new(qps)), queued: vec![[false; 3]; qps] }
+        Self {
+            queues: std::array::from_fn(|_| Fifo::new(qps).with_shortcut().previewed()),
+            queued: vec![[false; 3]; qps],
+        }
     }
 
     /// A turn has reached the end of the sender's pipeline.
     pub fn served(&mut self, qp: QpId, turn: Turn) {
         self.queued[qp.index()][turn as usize] = false;
+    }
+
+    pub fn any_waits(&self, now: Cycle) -> bool {
+        self.queues.iter().any(|queue| queue.is_valid(now))
     }
 
     pub fn want(&mut self, now: Cycle, qp: QpId, turn: Turn) {

@@ -119,6 +119,24 @@ counters! {
     WaitOrder,
     /// Guarded completion queues that ran out of room.
     CqOverruns,
+    /// Feedback that replaced the one before it, and so cost the sender no event.
+    MergedFeedback,
+    /// Cycles in which the MAC did not take a beat.
+    StallLink,
+    /// Cycles in which the host did not take a read.
+    StallRead,
+    /// Cycles in which the host did not take a write, or its data.
+    StallWrite,
+    /// Cycles in which every event that the sender could take waited for an earlier one of its QP.
+    StallSameQp,
+    /// Cycles in which a turn waited for the link to have time.
+    StallPacer,
+    /// Cycles in which a turn waited for room for its packet or its fetch.
+    StallTransmit,
+    /// Cycles in which the sender had no room for completions.
+    StallCompletion,
+    /// Cycles in which the receiver had no room for placements.
+    StallPlacement,
 }
 
 impl Counter {

@@ -1,19 +1,23 @@
 use proptest::collection::vec;
 
-use crate::harness::{bit_pattern, check};
+use crate::harness::{bit, bit_pattern, check};
 
 #[test]
-fn index_is_that_of_the_lowest_one_or_else_the_width() {
-    for width in [64, 512] {
-        check(&format!("bits_{width}"), 64, vec(bit_pattern(width), 0..100), |unit, patterns| {
+fn distance_is_that_to_the_first_one_going_round() {
+    for width in [64usize, 512] {
+        check(&format!("bits_{width}"), 64, vec((bit_pattern(width), 0..width), 0..100), |unit, searches| {
             unit.set("valid_i", true);
-            for bytes in patterns.into_iter().chain([vec![0]]) {
+            let mut under_way = None;
+            for (bytes, from) in searches.into_iter().chain([(vec![0], 0), (vec![0], 0)]) {
                 unit.set_bytes("bits_i", &bytes);
+                unit.set("from_i", from as u64);
                 unit.tick()?;
-                let byte = bytes.iter().position(|&byte| byte != 0);
-                let index = byte.map_or(width, |at| 8 * at + bytes[at].trailing_zeros() as usize);
-                unit.expect("early_index_o", index as u64)?;
-                unit.expect("late_index_o", index as u64)?;
+                let distance = (0..width).find(|distance| bit(&bytes, (from + distance) % width));
+                if let Some((from, distance)) = under_way.replace((from, distance)) {
+                    unit.expect("found_o", distance.is_some())?;
+                    distance.map_or(Ok(()), |distance| unit.expect("distance_o", distance as u64))?;
+                    distance.map_or(Ok(()), |distance| unit.expect("place_o", (from + distance) as u64))?;
+                }
             }
             Ok(())
         });

@@ -1,9 +1,13 @@
+mod arc;
 mod conveyor;
 mod fifo;
 mod first_one;
+mod funnel;
 mod icrc;
 mod pacer;
 mod ram;
 mod reorder;
+mod rotator;
 mod row_buffer;
+mod spot;
 mod tally;

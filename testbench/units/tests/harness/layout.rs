@@ -232,5 +232,5 @@ pub fn request(entry: WorkEntry, status: Status) -> Fields {
 }
 
 pub fn shelf(in_ring: bool, ring: u64, index: u64, qp: u64) -> Fields {
-    fields().with("in_ring", 1, in_ring).with("ring", 5, ring).with("index", 6, index % 64).with("qp", 13, qp)
+    fields().with("in_ring", 1, in_ring).with("ring", 5, ring).with("index", 5, index % 32).with("qp", 13, qp)
 }

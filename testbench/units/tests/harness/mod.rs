@@ -14,7 +14,7 @@ pub mod walks;
 pub use dma::{Reads, Writes};
 pub use fields::{Fields, fields};
 pub use rows::{RowSink, RowSource};
-pub use stimulus::{Lag, bit_pattern, cycles, magnitude, phases};
+pub use stimulus::{Lag, bit, bit_pattern, cycles, magnitude, phases};
 pub use unit::Unit;
 
 use proptest::prelude::*;

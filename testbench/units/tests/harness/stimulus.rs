@@ -59,3 +59,8 @@ impl Lag {
         self.0.pop_front() == Some(true)
     }
 }
+
+/// A bit of little-endian bytes, which go on with zeros.
+pub fn bit(bytes: &[u8], at: usize) -> bool {
+    bytes.get(at / 8).is_some_and(|byte| byte >> (at % 8) & 1 == 1)
+}

@@ -41,7 +41,7 @@ impl Bench {
     fn fetch(&mut self, unit: &mut Unit) -> Fields {
         let ([for_resend, fails, in_ring], address) = (unit.toss([25, 10, 70]), unit.noise.random());
         let count = if for_resend { 1 } else { unit.noise.random_range(1..=8) };
-        let [ring, index, qp] = [32, 64, 1 << 13].map(|limit| unit.noise.random_range(0..limit));
+        let [ring, index, qp] = [32, 32, 1 << 13].map(|limit| unit.noise.random_range(0..limit));
         let mut data = Vec::new();
         for done in 0..count {
             let bytes = entry_bytes(unit);

@@ -8,6 +8,7 @@ use rand::Rng;
 use crate::harness::{Fields, Outcome, Unit, check, cycles, fields, layout, memory, phases};
 
 const RINGS: usize = 32;
+const RING_ENTRIES: u16 = 32;
 const BATCH: usize = 8;
 
 /// A connected QP. Its entries are counted from the first.
@@ -128,7 +129,7 @@ impl Qp {
                 (entry.saturating_sub(unit.noise.random_range(0..9)), unit.noise.random_range(0..3));
             let list = memory::list_address(self.base, self.log_size, self.index(of));
             event.outputs.extend([
-                ("s7_fetch_o", value(64, list).any("rest", 30)),
+                ("s7_fetch_o", value(64, list).any("rest", 29)),
                 ("s7_offset_o", value(24, packet * mtu.bytes() / 256)),
             ]);
             sent = Some((of, packet));
@@ -189,22 +190,26 @@ impl Bench {
             let fetch =
                 fields().with("address", 64, address).with("count", 4, 1u8).with("for_resend", 1, true);
             unit.expect("s7_fetch_valid_o", true)?;
-            return unit.expect_fields("s7_fetch_o", &fetch.any("shelf", 25));
+            return unit.expect_fields("s7_fetch_o", &fetch.any("shelf", 24));
         }
         let may_fetch = event.may_fetch && !event.locates;
         let Some(qp) = self.qps[usize::from(event.qp)].as_mut().filter(|_| fetches && may_fetch) else {
             return unit.expect("s7_fetch_valid_o", false);
         };
-        let [count, _, in_ring, ring, index, _] = unit.get_fields("s7_fetch_o", [4, 1, 1, 5, 6, 13])?;
+        let [count, _, in_ring, ring, index, _] = unit.get_fields("s7_fetch_o", [4, 1, 1, 5, 5, 13])?;
         let to_boundary = BATCH - usize::from(qp.index(qp.requested)) % BATCH;
         let batch = if in_ring == 1 { to_boundary } else { 1 }.min(qp.posted.len() - qp.requested);
         let fetch = fields().with("address", 64, qp.address(qp.requested)).with("count", 4, batch as u64);
         unit.expect_fields(
             "s7_fetch_o",
-            &fetch.with("for_resend", 1, false).any("place", 12).with("qp", 13, event.qp),
+            &fetch.with("for_resend", 1, false).any("place", 11).with("qp", 13, event.qp),
         )?;
         unit.require(count > 0, || "a fetch is empty".into())?;
-        unit.require(in_ring == 1 || self.borrowers.len() == RINGS, || "a free ring was not lent".into())?;
+        let yields = in_ring == 0 && self.borrowers.remove(&event.qp);
+        let ends_lap = qp.index(qp.requested).is_multiple_of(RING_ENTRIES);
+        unit.require(!yields || ends_lap, || "a ring was given back within a lap".into())?;
+        let is_refused = in_ring == 0 && !yields;
+        unit.require(!is_refused || self.borrowers.len() == RINGS, || "a free ring was not lent".into())?;
         self.borrowers.extend((in_ring == 1).then_some(event.qp));
         for done in 0..count {
             let shelf = layout::shelf(in_ring == 1, ring, index + done, event.qp.into());

@@ -16,7 +16,7 @@ enum Place {
 /// Few enough that they meet again, and apart in their lowest and highest bits.
 fn place() -> impl Strategy<Value = Place> {
     prop_oneof![
-        (select(&[0, 1, 16]), select(&[0, 1, 32])).prop_map(|(ring, index)| Place::Ring { ring, index }),
+        (select(&[0, 1, 16]), select(&[0, 1, 16])).prop_map(|(ring, index)| Place::Ring { ring, index }),
         select(&[0, 1, 8, 15]).prop_map(|qp| Place::Own { qp }),
     ]
 }
@@ -24,8 +24,8 @@ fn place() -> impl Strategy<Value = Place> {
 fn shelf(place: Place) -> Fields {
     let shelf = fields().with("in_ring", 1, matches!(place, Place::Ring { .. }));
     match place {
-        Place::Ring { ring, index } => shelf.with("ring", 5, ring).with("index", 6, index).any("qp", 13),
-        Place::Own { qp } => shelf.any("ring and index", 11).with("qp", 13, qp),
+        Place::Ring { ring, index } => shelf.with("ring", 5, ring).with("index", 5, index).any("qp", 13),
+        Place::Own { qp } => shelf.any("ring and index", 10).with("qp", 13, qp),
     }
 }
 

@@ -148,7 +148,10 @@ fn nothing_from_a_failed_write_on_is_acknowledged_or_completed_as_good() {
                 unit.expect(&format!("{name}_valid_o"), item.is_some())?;
                 item.iter().try_for_each(|item| unit.expect_fields(&format!("{name}_o"), item))?;
             }
+            let flushes = unit.get_first_fields("notice_o", [4])? == [Kind::Flush as u64];
+            let fails = unit.is_set("notice_valid_o")? && flushes;
             unit.tick()?;
+            unit.expect("failed_o", fails)?;
         }
         Ok(())
     });

@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 use std::iter::repeat_n;
 
 use plait_transport::Delivery;
-use plait_wire::host::CounterSet;
+use plait_wire::host::{Counter, CounterSet};
 use plait_wire::{Headers, Operation, Stamp, Ticks, Timestamp};
 use proptest::bool::weighted;
 use proptest::collection::vec;
@@ -151,7 +151,8 @@ impl Bench {
                 unit.expect_fields("placement_o", fields)?;
                 unit.expect_fields("extent_o", &extent.fields())?;
             }
-            let counters = placement.map(|placement| placement.counters).unwrap_or_default();
+            let mut counters = placement.map(|placement| placement.counters).unwrap_or_default();
+            counters.insert_if(!room, Counter::StallPlacement);
             unit.expect_fields("counts_o", &layout::counts(counters))?;
 
             let located = locate.then(|| self.located.pop_front()).flatten();

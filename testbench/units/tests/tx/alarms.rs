@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use crate::harness::{check, fields, magnitude};
 
 const QPS: usize = 64;
-/// From a wish to the first report that heeds it.
+/// From a wish to the first visit that heeds it. The report comes in the next cycle.
 const LATENCY: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
@@ -51,11 +51,11 @@ fn every_lap_reports_the_qps_whose_latest_deadline_has_passed_and_no_others() {
                 deadlines[qp] = deadline;
             }
 
+            unit.tick()?;
             unit.expect("due_qp_o", visited as u64)?;
             unit.expect("due_o", deadlines[visited].is_some_and(|deadline| now.reached(deadline)))?;
             visited = (visited + 1) % laps[1];
             laps = [laps[0].max(wish.map_or(0, |wish| (wish.qp + 1).next_multiple_of(16))), laps[0]];
-            unit.tick()?;
         }
         Ok(())
     });

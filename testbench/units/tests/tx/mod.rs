@@ -1,4 +1,5 @@
 mod alarms;
+mod answers;
 mod framer;
 mod gatherer;
 mod header;

@@ -6,8 +6,10 @@ use crate::harness::layout::{self, Kind};
 use crate::harness::{Fields, Outcome, Unit, check, cycles, fields, phases};
 
 const QPS: u16 = 16;
-const QUEUE_LATENCY: u64 = 2;
-/// The fewest cycles between two events of one QP, and between two turns.
+const QUEUE_LATENCY: u64 = 3;
+const ANSWER_LATENCY: u64 = 6;
+/// The fewest cycles between two events of one queue, of one QP, and between two turns.
+const QUEUE_GAP: u64 = 2;
 const QP_GAP: u64 = 7;
 const TURN_GAP: u64 = 3;
 /// A timer that finds this many waiting is dropped.
@@ -95,6 +97,7 @@ impl Bench {
             _ => {
                 let answer = unit.cargo("answer", 231);
                 (event.kind, event.details) = (Kind::Packet, fields().any("tail", 16).and(answer.clone()));
+                event.ready = unit.cycle() + ANSWER_LATENCY;
                 item.and(answer)
             }
         };
@@ -124,7 +127,10 @@ impl Bench {
             let queue = &mut self.queues[source as usize];
             let entered = stages.iter().skip(1).any(|&stage| stage == Some((qp, source)));
             let stands = entered || queue.iter().any(|turn| turn.qp == qp);
-            queue.extend((wanted && !stands).then(|| Event::new(unit, source, Kind::Turn, qp)));
+            let ready = unit.cycle() + if queue.is_empty() { 1 } else { 4 };
+            queue.extend(
+                (wanted && !stands).then(|| Event { ready, ..Event::new(unit, source, Kind::Turn, qp) }),
+            );
         }
     }
 
@@ -139,8 +145,9 @@ impl Bench {
         let may_go = |head: &Event| {
             is_allowed(head.source) && head.ready.max(self.qp_free[usize::from(head.qp)]) <= now
         };
-        let event =
-            self.queues.iter_mut().find(|queue| any && queue.front().is_some_and(may_go))?.pop_front()?;
+        let queue = self.queues.iter_mut().find(|queue| any && queue.front().is_some_and(may_go))?;
+        let event = queue.pop_front()?;
+        queue.iter_mut().take(1).for_each(|next| next.ready = next.ready.max(now + QUEUE_GAP));
         self.qp_free[usize::from(event.qp)] = now + QP_GAP;
         if event.kind == Kind::Turn {
             self.turn_free = now + TURN_GAP;
@@ -167,10 +174,14 @@ fn most_urgent_event_whose_qp_may_enter_goes_first_and_none_is_lost() {
             unit.set_fields("now_i", &now);
             let inside = stages.iter().map(|stage| stage.map(|(qp, _)| (qp, false)));
             unit.set_fields("pipe_i", &layout::pipe(None, inside));
-            let ports = ["allow_i", "allow_answer_i", "allow_turn_i", "allow_pull_i"];
+            let ports = ["allow_i", "allow_answer_i", "link_free_i", "allow_pull_i"];
             for (port, allowed) in ports.into_iter().zip(allowed) {
                 unit.set(port, allowed);
             }
+            let ([job_room, may_fetch], [any, answers, link_free, pulls]) = (unit.toss([90, 90]), allowed);
+            unit.set("job_room_i", job_room);
+            unit.set("may_fetch_i", may_fetch);
+            let allowed = [any, answers, link_free && job_room && may_fetch, pulls];
             let is_empty = |source: Source| bench.queues[source as usize].is_empty();
             unit.expect("orders_idle_o", is_empty(Order))?;
             unit.expect("notices_idle_o", is_empty(Notice))?;

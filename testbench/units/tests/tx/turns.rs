@@ -40,9 +40,11 @@ impl Queue {
         self.waiting.front().filter(|&&(_, ready)| ready <= now).map(|&(qp, _)| qp)
     }
 
-    fn retire(&mut self, now: u64, qp: u8, served: bool, wanted: bool) {
+    fn retire(&mut self, now: u64, qp: u8, [popped, served, wanted]: [bool; 3]) {
+        let latency = if self.waiting.is_empty() { 1 } else { 3 };
+        self.waiting.drain(..usize::from(popped));
         let stands = self.standing[usize::from(qp)] && !served;
-        self.waiting.extend((wanted && !stands).then_some((qp, now + 2)));
+        self.waiting.extend((wanted && !stands).then_some((qp, now + latency)));
         self.standing[usize::from(qp)] = stands || wanted;
     }
 }
@@ -87,8 +89,7 @@ fn qp_stands_in_each_queue_at_most_once_and_is_served_in_order() {
             unit.set_fields("s7_wanted_i", &turns(wanted));
             unit.set_fields("pop_i", &turns(popped));
             for (urgency, queue) in queues.iter_mut().enumerate() {
-                queue.waiting.drain(..usize::from(popped[urgency]));
-                queue.retire(unit.cycle(), qp, served[urgency], wanted[urgency]);
+                queue.retire(unit.cycle(), qp, [popped, served, wanted].map(|turns| turns[urgency]));
             }
             unit.tick()?;
         }

@@ -9,7 +9,7 @@ use self::bench::Bench;
 use crate::harness::{Lag, check, cycles, layout, phases};
 
 const QPS: [u16; 4] = [0, 1, 8, 15];
-const POOL: usize = 1024;
+const POOL: usize = 512;
 /// With more items than this in the pool, multipath responses are marked.
 const CROWD: usize = 64;
 /// The packets of an RC READ that leave in one turn.
