@@ -70,7 +70,9 @@ impl<'a> Compiler<'a> {
     fn refresh(&self, units: &[Unit], effort: Effort) -> Result<()> {
         let mut build = cc::Build::new();
         self.configure(&mut build, effort);
-        let settings = format!("{} {:?}", self.verilator.version, build.try_get_compiler()?.to_command());
+        // Not the whole command, which holds every variable of the environment.
+        let tool = build.try_get_compiler()?;
+        let settings = format!("{} {:?} {:?}", self.verilator.version, tool.path(), tool.args());
         let shim_headers = files_in(&self.shim, "h")?;
 
         let mut stale = Vec::new();
