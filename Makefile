@@ -32,7 +32,7 @@ plain: ## Write the small engine as plain Verilog, and test that in lock step
 	@scripts/setup.sh verilator yosys
 	mkdir -p target
 	$(PLAIT) synth --config small --emit-verilog target/plait_engine.v
-	PLAIT_PLAIN="$$PWD/target/plait_engine.v" cargo test --workspace --test system small_engine
+	PLAIT_PLAIN="$$PWD/target/plait_engine.v" cargo test --workspace --test system short_transfers_of_each_kind
 
 sizes: ## Synthesise every configuration, and check how the engine grows with its QPs
 	@scripts/setup.sh verilator yosys

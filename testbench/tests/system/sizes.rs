@@ -1,6 +1,7 @@
 //! The small and the large configuration.
 
-use plait_testbench::{BuiltSize, Engine, Message, Recording, Scenario, Setup, Traffic, Trial};
+use plait_driver::Mode;
+use plait_testbench::{BuiltSize, Engine, Message, Op, Recording, Scenario, Setup, Traffic, Trial};
 use plait_wire::{Packet, RoceFrame};
 
 use crate::harness::{engine, setup};
@@ -18,6 +19,24 @@ fn resize(trial: &mut Trial, size: BuiltSize) {
 #[test]
 fn every_verb_survives_every_fault_on_the_small_engine() {
     check_every_verb(2, |trial| resize(trial, BuiltSize::Small));
+}
+
+/// `make plain` runs this on plain Verilog, which is too slow for the others.
+#[test]
+fn short_transfers_of_each_kind_cross_the_small_engine() {
+    let lossy = [Op::Write, Op::Send, Op::Read].map(|op| (op, Mode::Multipath, 0.1));
+    let clean = [(Op::FetchAdd, Mode::Multipath, 0.0), (Op::Send, Mode::Rc, 0.0), (Op::Read, Mode::Rc, 0.0)];
+    for (op, mode, loss) in lossy.into_iter().chain(clean) {
+        let size = if op == Op::FetchAdd { 8 } else { 10_001 };
+        let mut scenario = Scenario::new(setup(), Traffic { qps: 2, ..Traffic::of(2, Message::write(size)) });
+        scenario.options.mtu = 512;
+        scenario.setup.paths.iter_mut().for_each(|path| path.faults.loss = loss);
+        let mut trial = Trial::new(scenario, op, mode);
+        resize(&mut trial, BuiltSize::Small);
+        let outcome = trial.run().unwrap();
+        println!("{op:?} in {mode:?}: {} cycles", outcome.done.cycles);
+        assert!(outcome.failure.is_none() && (outcome.wire.retransmits > 0) == (loss > 0.0), "{outcome:?}");
+    }
 }
 
 #[test]
