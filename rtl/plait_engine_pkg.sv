@@ -192,6 +192,12 @@ package plait_engine_pkg;
     logic [31:0] local_key;
   } request_t;
 
+  // Whether `local_address` is the bus address of a segment list.
+  function automatic logic names_list(request_t request);
+    logic unused = ^request;
+    return request.listed && !is_atomic(request.operation);
+  endfunction
+
   // The queues in which a QP can wait for a turn. A pull is a turn that may begin an atomic or a piece of
   // a READ.
   typedef struct packed {
@@ -228,7 +234,7 @@ package plait_engine_pkg;
     label_t      label;
     ticks_t      since;
     logic        marked;
-    logic        refetched;  // Its request is being read from the host again
+    logic        refetched;  // Its request is being read from the host again; see plait_prefetch
     mtu_t        mtu;
     domain_t     domain;
     logic [23:0] offset;     // In units of 256 bytes

@@ -78,7 +78,8 @@ package plait_regs_pkg;
     REG_QP_READ_LIMIT    = 16'h1b8,
     REG_QP_RNR_CODE      = 16'h1bc,
     REG_REGION_DOMAIN    = 16'h1c0,
-    REG_REGION_PAGED     = 16'h1c4
+    REG_REGION_PAGED     = 16'h1c4,
+    REG_QP_OWN_LISTS     = 16'h1c8
   } register_e;
 
   typedef enum logic [2:0] {

@@ -214,7 +214,10 @@ package plait_wire_pkg;
 
   // Turns a header into the byte order of a beat, or back.
   function automatic logic [$bits(header_t)-1:0] swap_bytes(logic [$bits(header_t)-1:0] bytes);
-    return {<<8{bytes}};
+    logic [$bits(header_t)-1:0] swapped;
+    // A streaming operator would be simulated one bit at a time.
+    for (int at = 0; at < $bits(header_t); at += 8) swapped[at+:8] = bytes[$bits(header_t)-8-at+:8];
+    return swapped;
   endfunction
 
   function automatic psn_t follow_link(psn_t psn, logic [15:0] distance);

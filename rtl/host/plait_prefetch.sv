@@ -17,6 +17,7 @@ module plait_prefetch
   input  pipe_t      pipe_i,
   input  index_t     first_i,
   input  ring_t      ring_i,
+  input  logic       own_lists_i,
 
   input  logic       shelve_i,
   input  shelf_t     shelf_i,
@@ -37,6 +38,7 @@ module plait_prefetch
   // A fetch had to be put off, so the QP needs another event.
   output logic       s7_retry_o,
   // Of the packet sent: its request, unless that is being fetched again, and its place and size.
+  // One that is fetched again has only `listed`, if it must use its own list, and that as `local_address`.
   output request_t   s7_request_o,
   output logic       s7_refetched_o,
   output logic [23:0] s7_offset_o,
@@ -48,6 +50,7 @@ module plait_prefetch
 
   typedef struct packed {
     ring_t        host;
+    logic         own_lists;
     logic         in_ring;
     ring_number_t ring;
     logic         yields;     // It fetches no more into its ring
@@ -73,7 +76,9 @@ module plait_prefetch
 
   plait_qp_state #(.T(state_t), .QPS(QPS), .READ(1)) u_state (
     .clk_i, .pipe_i, .state_o(s2), .state_i(s6_d),
-    .initial_i(state_t'{host: ring_i, requested: first_i, arrived: first_i, default: '0})
+    .initial_i(state_t'{
+      host: ring_i, own_lists: own_lists_i, requested: first_i, arrived: first_i, default: '0
+    })
   );
 
   function automatic shelf_t shelf(logic in_ring, ring_number_t ring, index_t entry, qp_t qp);
@@ -131,8 +136,10 @@ module plait_prefetch
   logic [5:0]       s6_held;
   index_t           s6_after_batch, s6_after_one;
   logic [3:0]       s6_count;
-  logic [63:0]      s7_base_q, s7_from_base_q;
+  logic [63:0]      s7_base_q, s7_from_base_q, s7_list_q;
   fetch_t           s7_fetch_q;
+  request_t         s7_request_q;
+  logic             s7_own_list_q;
 
   always_comb begin
     first_free = '0;
@@ -182,9 +189,12 @@ module plait_prefetch
         for_resend: s6_outcome_i.resend,
         shelf: shelf(s6_d.in_ring, s6_d.ring, s6_q.state.requested, pipe_i.qp[6])
       };
-      {s7_request_o, s7_refetched_o} <= {s6_request_q, s6_refetches};
+      {s7_request_q, s7_refetched_o} <= {s6_request_q, s6_refetches};
       {s7_mtu_o, s7_offer_o}         <= {s6_q.mtu, s6_offer_q};
       s7_offset_o <= s6_outcome_i.position.packet << s6_q.mtu;
+      s7_list_q <= ring_bytes(s6_q.state.host.log_size)
+          | ring_offset(s6_q.state.host.log_size, s6_outcome_i.position.entry);
+      s7_own_list_q <= s6_q.state.own_lists && (s6_refetches || names_list(s6_request_q));
     end
     if (rst_i) {s7_fetch_valid_o, free_q} <= {1'b0, {RINGS{1'b1}}};
   end
@@ -192,6 +202,9 @@ module plait_prefetch
   always_comb begin
     s7_fetch_o         = s7_fetch_q;
     s7_fetch_o.address = s7_base_q + s7_from_base_q;
+    s7_request_o       = s7_request_q;
+    if (s7_own_list_q) s7_request_o.local_address = s7_base_q + s7_list_q;
+    if (s7_refetched_o) s7_request_o.listed = s7_own_list_q;
   end
 
 endmodule

@@ -105,6 +105,7 @@ module plait_registers
         REG_QP_RNR_CODE:     settings_q.rnr_code <= data_i[4:0];
         REG_REGION_DOMAIN:   region_q.domain <= data_i[15:0];
         REG_REGION_PAGED:    region_q.paged <= data_i[0];
+        REG_QP_OWN_LISTS:    settings_q.own_lists <= data_i[0];
         default:             ;
       endcase
     end

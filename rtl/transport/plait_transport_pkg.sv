@@ -70,6 +70,7 @@ package plait_transport_pkg;
     rights_t     accepts;
     logic [7:0]  read_limit;
     logic [4:0]  rnr_code;
+    logic        own_lists;
   } settings_t;
 
   // DCQCN's constants. Rates are in 1/256 bytes a tick.

@@ -145,7 +145,7 @@ module plait_requester
 
   plait_prefetch #(.QPS(QPS)) u_prefetch (
     .clk_i, .rst_i, .pipe_i(pipe), .first_i(index_t'(settings_i.send_psn)), .ring_i(settings_i.send_ring),
-    .shelve_i(shelve), .shelf_i(shelf), .request_i(refetched_request_o),
+    .own_lists_i(settings_i.own_lists), .shelve_i(shelve), .shelf_i(shelf), .request_i(refetched_request_o),
     .s2_progress_i(s2_progress), .s2_fetched_i(s2_fetched), .s2_may_fetch_i(s2_may_fetch),
     .s4_at_hand_o(s4_at_hand), .s4_terms_o(s4_terms), .s5_offer_o(s5_offer), .s6_outcome_i(s6_outcome),
     .s7_fetch_valid_o(s7_fetch_valid), .s7_fetch_o(s7_fetch), .s7_retry_o(s7_retry),

@@ -60,7 +60,12 @@ module plait_resolver
 
   always_comb begin
     job = queued;
-    if (queued.refetched) job.request = refetched;
+    if (queued.refetched) begin
+      job.request = refetched;
+      if (queued.request.listed && names_list(refetched)) begin
+        job.request.local_address = queued.request.local_address;
+      end
+    end
     if (take_reply) job = reply;
   end
 

@@ -110,6 +110,7 @@ impl<H: Bus + DmaMemory> Driver<H> {
         self.host.set(Register::QpAccess, (profile.accepts & Rights::all()).bits())?;
         self.host.set(Register::QpReadLimit, profile.read_limit.into())?;
         self.host.set(Register::QpRnrCode, profile.rnr_code.into())?;
+        self.host.set(Register::QpOwnLists, 1)?;
         self.host.set(Register::QpEpoch, (*epoch).into())?;
         self.host.set(Register::QpSendPsn, config.first_psn.get())?;
         self.host.set_wide([Register::QpSqBaseLo, Register::QpSqBaseHi], send.ring.base)?;

@@ -171,6 +171,8 @@ pub(crate) struct Job {
     pub mtu: Mtu,
     pub domain: u16,
     pub offset: u32,
+    /// The segment list to use, in place of any that its entry names.
+    pub own_list: Option<u64>,
     pub work: Work,
 }
 

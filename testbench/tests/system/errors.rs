@@ -6,7 +6,7 @@ use plait_driver::Status::{
 use plait_driver::{Counter, Location, Request};
 use plait_testbench::{Message, QpOptions, Transfer};
 use plait_wire::MAX_MESSAGE;
-use plait_wire::host::{SendEntry, Verb};
+use plait_wire::host::{Action, SendEntry, Verb, WorkEntry};
 
 use crate::harness::{count, story, transfer};
 
@@ -90,6 +90,19 @@ fn unknown_opcode_or_overlong_message_fails_in_its_turn() {
             Ok(())
         });
     }
+}
+
+#[test]
+fn entry_cannot_have_a_list_read_from_outside_its_ring() {
+    story(|system, end| {
+        let (action, local_address) = (Some(Action::Write), PAGE);
+        let entry = WorkEntry { action, listed: true, length: 100, local_address, ..WorkEntry::default() };
+        system.rig().garble_next_entry(0, &entry.to_bytes());
+        system.post_spoilt(end, Message::write(100), |_| {})?;
+        system.run_until_idle()?;
+        assert_eq!(system.sends(end), [LocalRequest], "its own list is empty");
+        Ok(())
+    });
 }
 
 #[test]

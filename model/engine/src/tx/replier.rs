@@ -123,7 +123,7 @@ impl Replier {
             self.qps[qp.index()].arrears.charge(payload + overhead(rc, registers) as u32);
         }
         let work = Work::Reply { operation, message, aeth, marked: marked && !rc };
-        Some((Job { qp, rc, psn, stamp, link, since, mtu, domain, offset, work }, payload))
+        Some((Job { qp, rc, psn, stamp, link, since, mtu, domain, offset, own_list: None, work }, payload))
     }
 
     /// Takes a new item. Returns it if it skips the pool.

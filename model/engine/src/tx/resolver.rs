@@ -73,7 +73,8 @@ fn resolve(job: &Job) -> Option<(Outgoing, Extent)> {
         Work::Probe(operation) => (operation, 0, false),
         Work::Request(request) => {
             let request = request?;
-            (extent.place, packet.status) = (describe(&request, &mut packet.headers), request.status);
+            (extent.place, packet.status) =
+                (describe(&request, job.own_list, &mut packet.headers), request.status);
             // The host has shortened the request since its packets were first sent.
             if request.status == Status::Ok && offset > 0 && offset >= request.entry.length {
                 packet.status = Status::LocalRequest;
@@ -118,7 +119,7 @@ fn resolve(job: &Job) -> Option<(Outgoing, Extent)> {
 }
 
 /// Fills in what a request tells its peer. Returns where its payload is.
-fn describe(Request { entry, .. }: &Request, headers: &mut Headers) -> Place {
+fn describe(Request { entry, .. }: &Request, own_list: Option<u64>, headers: &mut Headers) -> Place {
     *headers = Headers {
         address: entry.remote_address,
         key: entry.remote_key,
@@ -130,5 +131,5 @@ fn describe(Request { entry, .. }: &Request, headers: &mut Headers) -> Place {
         ..*headers
     };
     let inline = Segment { address: entry.local_address, length: entry.length, key: entry.local_key };
-    if entry.listed { Place::List(entry.local_address) } else { Place::Segment(inline) }
+    if entry.listed { Place::List(own_list.unwrap_or(entry.local_address)) } else { Place::Segment(inline) }
 }

@@ -18,6 +18,7 @@ pub(super) struct Qp {
     epoch: u8,
     domain: u16,
     cq: u16,
+    own_lists: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +59,7 @@ impl Qp {
             epoch: registers.get(Register::QpEpoch) as u8,
             domain: registers.get(Register::QpDomain) as u16,
             cq,
+            own_lists: registers.get(Register::QpOwnLists) != 0,
         }
     }
 
@@ -182,7 +184,9 @@ impl Qp {
             }
         };
         let (qp, since, domain) = (outcome.qp, stamp.sent, self.domain);
-        let job = Job { qp, rc, psn, stamp, link, since, mtu, domain, offset, work };
+        let own_list =
+            position.filter(|_| self.own_lists).map(|position| self.prefetch.list_of(position.entry));
+        let job = Job { qp, rc, psn, stamp, link, since, mtu, domain, offset, own_list, work };
         let asked = match stamp.resend {
             true => Asked::Bytes(mtu.bytes() as usize),
             false if request.operation().is_atomic() => Asked::Atomic,

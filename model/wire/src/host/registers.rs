@@ -207,6 +207,8 @@ registers! {
     RegionDomain = 0x1c0, W, 16;
     /// The region has a page table, at `REGION_SHIFT` plus 8 bytes for every 4,096 of virtual address.
     RegionPaged = 0x1c4, W, 1;
+    /// A WRITE or a SEND with a segment list uses its entry's own, whatever address the entry gives.
+    QpOwnLists = 0x1c8, W, 1;
 }
 
 impl Register {

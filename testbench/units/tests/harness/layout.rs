@@ -234,3 +234,9 @@ pub fn request(entry: WorkEntry, status: Status) -> Fields {
 pub fn shelf(in_ring: bool, ring: u64, index: u64, qp: u64) -> Fields {
     fields().with("in_ring", 1, in_ring).with("ring", 5, ring).with("index", 5, index % 32).with("qp", 13, qp)
 }
+
+/// `request_t`, in a job whose entry is being read again.
+pub fn awaited_request(own_list: Option<u64>) -> Fields {
+    let start = fields().any("status and terms", 11).with("listed", 1, own_list.is_some());
+    start.any("message", 176).maybe("local_address", 64, own_list).any("local_key", 32)
+}

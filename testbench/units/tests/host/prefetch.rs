@@ -16,6 +16,7 @@ struct Qp {
     first: u16,
     base: u64,
     log_size: u8,
+    own_lists: bool,
     mtu: Mtu,
     posted: Vec<WorkEntry>,
     requested: usize,
@@ -64,6 +65,7 @@ impl Qp {
             first: 0u16.wrapping_sub(unit.noise.random_range(0..100)),
             base: unit.noise.random(),
             log_size: unit.noise.random_range(3..16),
+            own_lists: unit.noise.random(),
             mtu: Mtu::from_code(unit.noise.random_range(0..5)),
             posted: Vec::new(),
             requested: 0,
@@ -83,6 +85,18 @@ impl Qp {
 
     fn position(&self, (entry, packet): (usize, u32)) -> Fields {
         fields().with("entry", 16, self.index(entry)).with("packet", 24, packet)
+    }
+
+    /// `s7_request_o`, for a packet of this entry.
+    fn request(&self, entry: usize, is_refetched: bool) -> Fields {
+        let own_list =
+            self.own_lists.then(|| memory::list_address(self.base, self.log_size, self.index(entry)));
+        if is_refetched {
+            return layout::awaited_request(own_list);
+        }
+        let posted = self.posted[entry];
+        let local_address = own_list.filter(|_| posted.listed).unwrap_or(posted.local_address);
+        layout::request(WorkEntry { local_address, ..posted }, Status::Ok)
     }
 
     fn post(&mut self, unit: &mut Unit) {
@@ -118,7 +132,7 @@ impl Qp {
             event.refetch = (of != entry).then(|| self.address(of));
             event.outputs.extend([
                 ("s7_refetched_o", value(1, of != entry)),
-                ("s7_request_o", layout::request(self.posted[of], Status::Ok).only_if(of == entry)),
+                ("s7_request_o", self.request(of, of != entry)),
                 ("s7_offset_o", value(24, packet * mtu.bytes() / 256)),
                 ("s7_mtu_o", value(3, mtu.code())),
             ]);
@@ -239,6 +253,7 @@ impl Bench {
         event.inputs.iter().filter(here).for_each(|(port, input)| unit.set_fields(port, input));
         if let Some(qp) = self.qps[usize::from(event.qp)].as_ref().filter(|_| event.connect && stage == 6) {
             unit.set("first_i", qp.first);
+            unit.set("own_lists_i", qp.own_lists);
             unit.set_fields("ring_i", &fields().with("base", 64, qp.base).with("log_size", 4, qp.log_size));
         }
         event.outputs.iter().filter(here).try_for_each(|(port, output)| unit.expect_fields(port, output))

@@ -44,7 +44,7 @@ const ARGUMENTS: &[Register] = &[
     QpEpoch, QpSendPsn, QpReceivePsn, QpSqBaseHi, QpSqBaseLo, QpSqLogSize, QpRqBaseHi, QpRqBaseLo,
     QpRqLogSize, QpSendCq, QpReceiveCq, QpMtu, QpBitmap, QpSpan, QpBaseRtt, QpPacketTime, QpWindow,
     QpTimeout, QpRetryLimit, QpRnrDelay, QpRnrLimit, QpSeed, CapSlot, CapGap, QpDomain, QpMode, QpAccess,
-    QpReadLimit, QpRnrCode,
+    QpReadLimit, QpRnrCode, QpOwnLists,
 ];
 
 struct Values {

@@ -109,17 +109,19 @@ impl Bench {
         let entry = memory::work_entry(unit, length);
         let action = entry.action.expect("it is a known one");
         let job = Job { refetched, offset: if action.is_atomic() { 0 } else { job.offset }, ..job };
+        let own_list = (refetched && unit.noise.random()).then(|| unit.noise.random());
         if bad_entry {
             self.expect_fault(job, Status::LocalDma);
         } else if job.offset > 0 && job.offset >= length {
             self.expect_fault(job, Status::LocalRequest);
         } else if let Some(headers) = request(job, entry, action) {
             let segment = Segment { address: entry.local_address, length, key: entry.local_key };
-            self.expect(job, headers, segment, entry.listed.then_some(segment.address), Rights::LOCAL_READ);
+            let list = entry.listed.then_some(own_list.unwrap_or(segment.address));
+            self.expect(job, headers, segment, list, Rights::LOCAL_READ);
         }
         let request = layout::request(entry, if bad_entry { Status::LocalDma } else { Status::Ok });
         self.requests.extend(refetched.then(|| request.clone()));
-        job.fields().and(request.only_if(!refetched))
+        job.fields().and(if refetched { layout::awaited_request(own_list) } else { request })
     }
 
     fn reply(&mut self, unit: &mut Unit) -> Fields {

@@ -82,7 +82,8 @@ impl Connection {
             .with("rc", 1, self.policy.rc)
             .and(layout::rights(self.policy.accepts).only_if(receives))
             .maybe("read_limit", 8, (!receives).then_some(self.policy.read_limit))
-            .maybe("rnr_code", 5, receives.then_some(self.policy.rnr_code));
+            .maybe("rnr_code", 5, receives.then_some(self.policy.rnr_code))
+            .any("own_lists", 1);
         let (slot, gap) = cap.unzip();
         transport.maybe("slot", 4, slot).maybe("gap", 16, gap).and(policy.only_if(cap.is_none()))
     }

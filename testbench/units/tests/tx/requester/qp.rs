@@ -84,6 +84,7 @@ impl Work {
             .any("accepts", 5)
             .with("read_limit", 8, 16u8)
             .any("rnr_code", 5)
+            .with("own_lists", 1, false)
     }
 }
 
