@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::files_in;
+use crate::variant::Variant;
 use crate::verilator::Verilator;
 
 /// How hard the C++ compiler optimises, whatever Cargo's profile.
@@ -32,13 +33,14 @@ pub struct Compiler<'a> {
     /// The folder of our own C++.
     shim: PathBuf,
     cache: PathBuf,
+    variant: Variant,
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(verilator: &'a Verilator, shim: &Path, work: &Path) -> Result<Self> {
+    pub fn new(verilator: &'a Verilator, shim: &Path, work: &Path, variant: Variant) -> Result<Self> {
         let cache = work.join("objects");
         fs::create_dir_all(&cache)?;
-        Ok(Self { verilator, shim: shim.to_owned(), cache })
+        Ok(Self { verilator, shim: shim.to_owned(), cache, variant })
     }
 
     /// Gives `build` the flags that all code using Verilator's headers must share.
@@ -47,6 +49,9 @@ impl<'a> Compiler<'a> {
         build.cpp(true).std("c++17").debug(false).warnings(false).flag("-w");
         build.includes([&self.shim, include, &include.join("vltstd")]);
         build.flag("-include").flag(self.shim.join("hooks.h"));
+        if self.variant == Variant::Coverage {
+            build.define("VM_COVERAGE", "1");
+        }
         build.opt_level_str(match effort {
             Effort::None => "0",
             Effort::Light => "1",
@@ -73,7 +78,8 @@ impl<'a> Compiler<'a> {
         // Not the whole command, which holds every variable of the environment.
         let tool = build.try_get_compiler()?;
         let settings = format!("{} {:?} {:?}", self.verilator.version, tool.path(), tool.args());
-        let shim_headers = files_in(&self.shim, "h")?;
+        let mut shim_headers = files_in(&self.shim, "h")?;
+        shim_headers.retain(|path| self.variant == Variant::Coverage || !path.ends_with("coverage.h"));
 
         let mut stale = Vec::new();
         for unit in units.iter().filter(|unit| unit.effort == effort) {

@@ -1,10 +1,11 @@
 //! What to build: the engine in each of its configurations, and the lines of `designs.txt`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::variant::{Variant, variable};
 use crate::watch;
 
 const ENGINE: &str = "plait_engine";
@@ -14,7 +15,7 @@ const ENGINE: &str = "plait_engine";
 pub enum Flavour {
     /// Long runs of the engine: no tracing, fully optimised.
     Fast,
-    /// Waveforms of the engine, and all runs of its other configurations.
+    /// Waveforms of the engine.
     Traced,
     /// Tests of a design too large to compile with tracing.
     Untraced,
@@ -22,6 +23,8 @@ pub enum Flavour {
     Plain,
     /// Tests of one unit: traced, and quick to compile.
     Unit,
+    /// The same in a variant that has no tracing.
+    UntracedUnit,
 }
 
 /// One run of Verilator.
@@ -47,7 +50,7 @@ impl Design {
 
 /// Every design to build, or those that `PLAIT_DESIGNS` lists by name or class. Of two with one name, the
 /// faster comes first.
-pub fn load(package: &Path, rtl: &Path, with_units: bool) -> Result<Vec<Design>> {
+pub fn load(package: &Path, rtl: &Path, with_units: bool, variant: Variant) -> Result<Vec<Design>> {
     let sources = file_list(rtl)?;
     let mut designs = Vec::new();
     if sources.iter().any(|path| path.file_stem().is_some_and(|stem| stem == ENGINE)) {
@@ -62,44 +65,41 @@ pub fn load(package: &Path, rtl: &Path, with_units: bool) -> Result<Vec<Design>>
             designs.push(unit);
         }
     }
-    println!("cargo::rerun-if-env-changed=PLAIT_DESIGNS");
-    if let Some(wanted) = env::var("PLAIT_DESIGNS").ok().filter(|names| !names.is_empty()) {
+    if variant != Variant::Usual {
+        designs.retain(|design| design.flavour != Flavour::Traced);
+        let units = designs.iter_mut().filter(|design| design.flavour == Flavour::Unit);
+        units.for_each(|design| design.flavour = Flavour::UntracedUnit);
+    }
+    if let Some(wanted) = variable("PLAIT_DESIGNS") {
         let is_wanted = |name: &str| wanted.split(',').any(|word| word.trim() == name);
         designs.retain(|design| is_wanted(&design.name) || is_wanted(&design.class()));
     }
     Ok(designs)
 }
 
-/// Every build takes a minute or more, so only the default configuration has a fast one too.
+/// Each configuration twice, since tracing slows a run even while it is off.
 fn engines(rtl: &Path, sources: &[PathBuf]) -> Result<Vec<Design>> {
-    let engine = |name: String, overrides, flavour| Design {
-        name,
-        top: ENGINE.to_owned(),
-        overrides,
-        sources: sources.to_vec(),
-        flavour,
-    };
-    let mut designs =
-        Vec::from([Flavour::Fast, Flavour::Traced].map(|flavour| engine(ENGINE.into(), Vec::new(), flavour)));
+    let mut designs = Vec::new();
     for (_, line) in entries(&rtl.join("configs.txt"))? {
-        let mut words = line.split_whitespace().map(str::to_owned);
-        if let Some(name) = words.next().filter(|name| name != "default") {
-            let design = engine(format!("{ENGINE}_{name}"), words.collect(), Flavour::Traced);
-            designs.push(if name == "small" { or_plain(design) } else { design });
+        let (config, overrides) = line.split_once(' ').unwrap_or((&line, ""));
+        let engine = |flavour| Design {
+            name: if config == "default" { ENGINE.to_owned() } else { format!("{ENGINE}_{config}") },
+            top: ENGINE.to_owned(),
+            overrides: overrides.split_whitespace().map(str::to_owned).collect(),
+            sources: sources.to_vec(),
+            flavour,
+        };
+        // `PLAIT_PLAIN` names a file from `plait synth --emit-verilog`.
+        match variable("PLAIT_PLAIN").filter(|_| config == "small").map(PathBuf::from) {
+            Some(path) => {
+                watch(&path);
+                let overrides = vec!["--default-language".to_owned(), "1364-2005".to_owned()];
+                designs.push(Design { overrides, sources: vec![path], ..engine(Flavour::Plain) });
+            }
+            None => designs.extend([Flavour::Fast, Flavour::Traced].map(engine)),
         }
     }
     Ok(designs)
-}
-
-/// `PLAIT_PLAIN` names a file from `plait synth --emit-verilog`, to be built in place of a design.
-fn or_plain(design: Design) -> Design {
-    println!("cargo::rerun-if-env-changed=PLAIT_PLAIN");
-    let Some(path) = env::var_os("PLAIT_PLAIN").filter(|path| !path.is_empty()).map(PathBuf::from) else {
-        return design;
-    };
-    watch(&path);
-    let overrides = vec!["--default-language".to_owned(), "1364-2005".to_owned()];
-    Design { overrides, sources: vec![path], flavour: Flavour::Plain, ..design }
 }
 
 fn file_list(rtl: &Path) -> Result<Vec<PathBuf>> {

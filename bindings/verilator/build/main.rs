@@ -3,6 +3,7 @@
 mod compile;
 mod designs;
 mod glue;
+mod variant;
 mod verilator;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use anyhow::{Context, Result};
 
 use crate::compile::{Compiler, Effort, Unit};
 use crate::designs::{Design, Flavour};
+use crate::variant::Variant;
 use crate::verilator::Verilator;
 
 fn main() -> ExitCode {
@@ -35,31 +37,34 @@ fn build() -> Result<()> {
         watch(&package.join(input));
     }
 
+    let variant = Variant::find()?;
     let verilator = Verilator::find(repository)?;
     println!("cargo::rustc-env=PLAIT_VERILATOR_VERSION={}", verilator.version);
-    let designs = designs::load(&package, &repository.join("rtl"), cfg!(feature = "units"))?;
+    let rtl = variant::other_rtl().unwrap_or_else(|| repository.join("rtl"));
+    let designs = designs::load(&package, &rtl, cfg!(feature = "units"), variant)?;
 
     let work = work_folder()?;
     let mut units = Vec::new();
     for design in &designs {
         let folder = work.join(design.class());
-        verilator.translate(design, &folder)?;
-        units.extend(translation_units(design, &folder)?);
+        verilator.translate(design, variant, &folder)?;
+        units.extend(translation_units(design, variant, &package, &folder)?);
     }
-    units.extend(verilator.runtime().map(|(name, source)| Unit {
+    units.extend(verilator.runtime(variant).map(|(name, source)| Unit {
         name: name.to_owned(),
         effort: Effort::Full,
         sources: vec![source],
         headers: Vec::new(),
     }));
 
-    let compiler = Compiler::new(&verilator, &package.join("cpp"), &work)?;
+    let compiler = Compiler::new(&verilator, &package.join("cpp"), &work, variant)?;
     let objects = compiler.objects(&units)?;
 
     let catalogue = PathBuf::from(env::var("OUT_DIR")?).join("catalogue.cpp");
     fs::write(&catalogue, glue::catalogue(&designs))?;
     let mut bridge = cxx_build::bridge("src/bridge.rs");
     compiler.configure(&mut bridge, Effort::Full);
+    bridge.files((variant == Variant::Coverage).then_some("cpp/coverage.cpp"));
     bridge.file("cpp/simulation.cpp").file(catalogue).objects(objects).try_compile("plait-verilator")?;
     Ok(())
 }
@@ -74,7 +79,7 @@ fn work_folder() -> Result<PathBuf> {
 }
 
 /// Groups a design's C++ into one or two units, since each has to parse Verilator's headers.
-fn translation_units(design: &Design, folder: &Path) -> Result<Vec<Unit>> {
+fn translation_units(design: &Design, variant: Variant, package: &Path, folder: &Path) -> Result<Vec<Unit>> {
     let class = design.class();
     let header = fs::read_to_string(folder.join(format!("{class}.h")))?;
     fs::write(folder.join("glue.cpp"), glue::factory(design, &header)?)?;
@@ -84,11 +89,13 @@ fn translation_units(design: &Design, folder: &Path) -> Result<Vec<Unit>> {
     let unit = |part: &str, effort, sources| Unit {
         name: format!("{class}_{part}"),
         effort,
-        sources,
+        sources: [vec![package.join("cpp/generated.h")], sources].concat(),
         headers: headers.clone(),
     };
     let effort = match design.flavour {
-        Flavour::Unit => return Ok(vec![unit("all", Effort::Light, sources)]),
+        // The start-up code, which declares every point, is as long as the rest.
+        _ if variant == Variant::Coverage => Effort::Light,
+        Flavour::Unit | Flavour::UntracedUnit => return Ok(vec![unit("all", Effort::Light, sources)]),
         Flavour::Traced | Flavour::Untraced => Effort::Light,
         Flavour::Fast => Effort::Full,
         Flavour::Plain => Effort::None,

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::compile::fingerprint;
 use crate::designs::Design;
+use crate::variant::Variant;
 
 const OLDEST: (u32, u32) = (5, 6);
 
@@ -17,11 +18,14 @@ Verilator 5.006 or later is needed to simulate the RTL, and none was found.
   To test the model only: cargo test -p plait-engine -p plait-fabric
   To run the model only:  cargo run --no-default-features";
 
-const FLAGS: &str = "--cc -O3 --assert --x-initial unique --x-assign unique --timescale-override 1ns/1ns";
+const FLAGS: &str =
+    "--cc -O3 --unroll-count 128 --assert --x-initial unique --x-assign unique --timescale-override 1ns/1ns";
 /// Style is the business of `make lint`, but a failed parameter check stops the build.
 const WARNING_FLAGS: &str = "-Wno-fatal -Wno-lint -Wno-style -Werror-USERERROR -Werror-USERFATAL";
 /// By default, signals over 256 bits are left out of a trace.
 const TRACE_FLAGS: &str = "--trace --trace-structs --trace-max-width 65536";
+/// Anything wider is a memory.
+const COVERAGE_FLAGS: &str = "--coverage-line --coverage-toggle --coverage-user --coverage-max-width 2048";
 
 /// An installation of Verilator that is new enough.
 pub struct Verilator {
@@ -55,17 +59,21 @@ impl Verilator {
     }
 
     /// The names and sources of the run-time library's parts.
-    pub fn runtime(&self) -> [(&'static str, PathBuf); 3] {
-        ["verilated", "verilated_threads", "verilated_vcd_c"]
-            .map(|name| (name, self.include.join(name).with_extension("cpp")))
+    pub fn runtime(&self, variant: Variant) -> impl Iterator<Item = (&'static str, PathBuf)> {
+        let coverage = (variant == Variant::Coverage).then_some("verilated_cov");
+        let names = ["verilated", "verilated_threads", "verilated_vcd_c"].into_iter().chain(coverage);
+        names.map(|name| (name, self.include.join(name).with_extension("cpp")))
     }
 
     /// Writes the C++ for `design` into `folder`, unless it is there already.
-    pub fn translate(&self, design: &Design, folder: &Path) -> Result<()> {
+    pub fn translate(&self, design: &Design, variant: Variant, folder: &Path) -> Result<()> {
         let mut command = Command::new(&self.program);
         command.args(FLAGS.split(' ')).args(WARNING_FLAGS.split(' '));
         if design.is_traced() {
             command.args(TRACE_FLAGS.split(' '));
+        }
+        if variant == Variant::Coverage {
+            command.args(COVERAGE_FLAGS.split(' '));
         }
         command.args(["--top-module", &design.top, "--prefix", &design.class(), "--Mdir"]).arg(folder);
         command.args(&design.overrides).args(&design.sources);
@@ -78,6 +86,7 @@ impl Verilator {
         if folder.exists() {
             fs::remove_dir_all(folder)?;
         }
+        fs::create_dir_all(folder)?;
         run(&mut command).with_context(|| format!("cannot verilate `{}`", design.name))?;
         Ok(fs::write(stamp, wanted)?)
     }

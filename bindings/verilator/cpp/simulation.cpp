@@ -15,6 +15,10 @@
 #include "model.h"
 #include "plait-verilator/src/bridge.rs.h"
 
+#if VM_COVERAGE
+#include "coverage.h"
+#endif
+
 namespace {
 
 constexpr uint64_t PERIOD_NS = 4;
@@ -101,9 +105,22 @@ struct Simulation::State {
   VerilatedContext context;
   std::unique_ptr<Model> model;
   std::unique_ptr<Waveform> waveform;
+  // The cycles that are drawn.
+  uint64_t first_drawn = 0, first_undrawn = UINT64_MAX;
+
+  bool is_drawing() const {
+    const uint64_t cycle = context.time() / PERIOD_NS;
+    return waveform && first_drawn <= cycle && cycle < first_undrawn;
+  }
 
   // Verilator finds the context through a thread-local, and a simulation may change threads.
   void enter() { Verilated::threadContextp(&context); }
+
+  // generated.h has assertions follow the second of these.
+  void allow_assertions(bool are_on) {
+    context.assertOn(are_on);
+    context.fatalOnError(are_on);
+  }
 
   void evaluate(bool clock) {
     *model->clock = clock;
@@ -126,10 +143,8 @@ struct Simulation::State {
 
   // The cycle in progress is drawn too: after a mismatch, it is the one of interest.
   std::unique_ptr<Waveform> end_waveform() {
-    if (waveform) {
-      draw_high_phase();
-      waveform->vcd.close();
-    }
+    if (is_drawing()) draw_high_phase();
+    if (waveform) waveform->vcd.close();
     return std::move(waveform);
   }
 };
@@ -143,18 +158,25 @@ Simulation::Simulation(rust::Str name, int32_t seed, int32_t vcd_fd) {
   VerilatedContext& context = state->context;
   state->enter();
   context.threads(1);
-  context.randReset(2);  // random, rather than zeros or ones
   context.randSeed(seed);
   context.traceEverOn(traced);
 
+#if VM_COVERAGE
+  // State starts as zeros, since random state would reach points that no test has.
+  coverage::begin(build.name);
   state->model.reset(build.make(context));
+  coverage::end(this);
+#else
+  context.randReset(2);  // random, rather than zeros or ones
+  state->model.reset(build.make(context));
+#endif
   for (const Pin& pin : state->model->pins) {
     if (pin.is_input) std::memset(pin.storage, 0, pin.size);
   }
   // The first evaluation also draws random numbers. No assertion can be expected to hold yet.
-  context.assertOn(false);
+  state->allow_assertions(false);
   state->evaluate(false);
-  context.assertOn(true);
+  state->allow_assertions(true);
 
   if (traced) {
     state->waveform = std::make_unique<Waveform>(vcd_fd);
@@ -168,6 +190,9 @@ Simulation::~Simulation() {
   const std::lock_guard<std::mutex> lock(lifecycle);
   state_->enter();
   state_->end_waveform();
+#if VM_COVERAGE
+  coverage::collect(this);
+#endif
   state_.reset();
 }
 
@@ -187,10 +212,15 @@ void Simulation::settle() {
 void Simulation::rise() {
   State& state = *state_;
   state.enter();
-  if (state.waveform) state.draw_cycle();
+  if (state.is_drawing()) state.draw_cycle();
   state.context.timeInc(PERIOD_NS);
   state.evaluate(true);
   if (state.waveform) state.waveform->file.check();
+}
+
+void Simulation::draw_only(uint64_t first, uint64_t end) {
+  state_->first_drawn = first;
+  state_->first_undrawn = end;
 }
 
 void Simulation::close_vcd() {

@@ -18,6 +18,7 @@ class Simulation {
   rust::Vec<RawPort> ports() const;
   void settle();
   void rise();
+  void draw_only(uint64_t first, uint64_t end);
   void close_vcd();
 
  private:

@@ -30,6 +30,8 @@ mod ffi {
         fn settle(self: Pin<&mut Self>) -> Result<()>;
         /// Records the settled cycle in the waveform, then evaluates a rising edge.
         fn rise(self: Pin<&mut Self>) -> Result<()>;
+        /// Leaves out of the waveform the cycles before `first`, and those from `end` on.
+        fn draw_only(self: Pin<&mut Self>, first: u64, end: u64);
         /// Completes the waveform, if there is one.
         fn close_vcd(self: Pin<&mut Self>) -> Result<()>;
     }

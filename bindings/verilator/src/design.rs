@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
+use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
@@ -83,6 +84,11 @@ impl Design {
     /// The number of ticks so far.
     pub fn cycle(&self) -> u64 {
         self.cycle
+    }
+
+    /// Leaves every other cycle out of the waveform. These keep their times.
+    pub fn draw_only(&mut self, cycles: Range<u64>) {
+        self.simulation.pin_mut().draw_only(cycles.start, cycles.end);
     }
 
     /// Drives an input with `value`, cut or zero-extended to its width.
