@@ -1,5 +1,8 @@
 //! Quantities as people type and read them. An error says what would have been accepted.
 
+use std::ops::Range;
+use std::time::Duration;
+
 use plait_fabric::{Rate, Time};
 
 type Units = [(&'static str, u64)];
@@ -9,6 +12,7 @@ const PREFIXES: &Units =
 const BINARY_PREFIXES: &Units = &[("Ki", 1 << 10), ("Mi", 1 << 20), ("Gi", 1 << 30), ("Ti", 1 << 40)];
 const PICOSECONDS: &Units =
     &[("ps", 1), ("ns", 1_000), ("us", 1_000_000), ("ms", 1_000_000_000), ("s", 1_000_000_000_000)];
+const MILLISECONDS: &Units = &[("s", 1000), ("min", 60_000), ("m", 60_000), ("h", 3_600_000)];
 
 /// Splits `1.5 GiB` into its number and its unit.
 fn split(text: &str) -> (String, &str) {
@@ -69,6 +73,25 @@ pub fn time(text: &str) -> Result<Time, String> {
     let (number, unit) = split(text);
     let factor = factor(PICOSECONDS, &unit.replace(['µ', 'μ'], "u")).or((text.trim() == "0").then_some(1));
     scale(&number, factor, "a time with its unit, such as 500ns, 2us or 1.5ms").map(Time)
+}
+
+/// `10us..12us`, as the cycles that it touches. Either end may be left out.
+pub fn window(text: &str) -> Result<Range<u64>, String> {
+    let (from, to) = text.split_once("..").ok_or("expected FROM..TO, such as 10us..12us")?;
+    let end = |text: &str, otherwise| {
+        if text.trim().is_empty() { Ok(otherwise) } else { time(text).map(|it| it.0) }
+    };
+    match (end(from, 0)?, end(to, u64::MAX)?) {
+        (from, to) if from < to => Ok(from / Time::CYCLE.0..to.div_ceil(Time::CYCLE.0)),
+        _ => Err("it must end after it starts".to_owned()),
+    }
+}
+
+/// Time on the wall: `90s`, `10min`, `1.5h`.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let (number, unit) = split(text);
+    scale(&number, factor(MILLISECONDS, unit), "a time with its unit, such as 90s, 10min or 8h")
+        .map(Duration::from_millis)
 }
 
 /// `0.01`, `1e-3`, `1%`.
@@ -143,6 +166,11 @@ mod tests {
             assert_eq!(time(text), Ok(Time::from_us(2)), "{text}");
         }
         assert_eq!([count::<u32>("0xff"), count("10k")], [Ok(255), Ok(10_000)]);
+        assert_eq!([window("1us..2002ns"), window("..4ns")], [Ok(250..501), Ok(0..1)]);
+        assert_eq!(
+            [duration("1.5min"), duration("90s")],
+            [Ok(Duration::from_secs(90)), Ok(Duration::from_secs(90))]
+        );
         assert_eq!([probability("1%"), probability("1e-2")], [Ok(0.01), Ok(0.01)]);
     }
 

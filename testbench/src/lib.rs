@@ -9,12 +9,12 @@
 //!   are multipath WRITEs, unless a [`Trial`] gives them another operation or mode. A trial also
 //!   chooses the engine's [`BuiltSize`] and the [`HostLink`].
 //!
+//! An [`Episode`] is a longer story, for soak tests, in which things are also torn down and attacked.
 //! A [`Datacentre`] puts any number of such NICs in a network of packet-level hosts.
 //! A [`Port`] plugs one into a QEMU guest or a TAP device.
 //!
 //! Each engine is the cycle model, the RTL, or both in lock step: see [`Engine`].
 
-mod capture;
 mod census;
 mod datacentre;
 mod device;
@@ -26,10 +26,12 @@ mod nic;
 mod options;
 mod oracle;
 mod port;
+mod record;
 mod rig;
 mod scenario;
 mod setup;
 mod size;
+mod soak;
 mod stall;
 mod system;
 mod trace;
@@ -40,7 +42,6 @@ mod wire;
 #[doc = include_str!("../../docs/driver.md")]
 struct DriverManual;
 
-pub use capture::{Captured, Dma};
 pub use datacentre::Datacentre;
 pub use failure::{Failure, Fault};
 pub use host::{HostLink, Transfer};
@@ -48,10 +49,12 @@ pub use options::QpOptions;
 pub use oracle::{End, Message, Op};
 pub use plait_driver::Mode;
 pub use port::{Cable, Port, PortStats};
+pub use record::{Captured, Description, Dma, Recorder};
 pub use rig::{Host, Rig};
 pub use scenario::{Evidence, Outcome, Progress, Scenario, Traffic, Trial};
 pub use setup::{Engine, Recording, Setup};
 pub use size::BuiltSize;
+pub use soak::{Episode, Tally, Theme};
 pub use system::System;
 pub use trace::Trace;
 pub use wire::WireStats;

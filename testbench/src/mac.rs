@@ -34,6 +34,10 @@ impl Transmitter {
         Self { sent: None, is_paused: false, frame: Vec::new(), line_free: Time::ZERO, stall }
     }
 
+    pub fn is_in_mid_frame(&self) -> bool {
+        !self.frame.is_empty()
+    }
+
     /// Returns `tx_tready_i`.
     #[inline]
     pub fn step(&mut self, now: Time, beat: Option<&Beat>) -> Result<bool, Fault> {
@@ -93,6 +97,10 @@ impl Receiver {
 
     pub fn is_empty(&self) -> bool {
         self.frames.is_empty()
+    }
+
+    pub fn is_in_mid_frame(&self) -> bool {
+        self.streamed > 0
     }
 
     /// Gaps come only while no other frame waits, so they build no queue.

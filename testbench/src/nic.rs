@@ -55,7 +55,7 @@ pub(crate) struct Nic {
     pub resetting: bool,
     /// DMAs are kept here while it is `Some`.
     pub dmas: Option<Vec<Dma>>,
-    inputs: Inputs,
+    pub inputs: Inputs,
     stall: f64,
     link: HostLink,
     seeds: Pcg64Mcg,
@@ -77,6 +77,10 @@ impl Nic {
             link,
             seeds,
         }
+    }
+
+    pub fn is_in_mid_frame(&self) -> bool {
+        self.receiver.is_in_mid_frame() || self.around.transmitter.is_in_mid_frame()
     }
 
     /// Decides the inputs of cycle `now`, and checks its outputs.

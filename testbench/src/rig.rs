@@ -1,6 +1,7 @@
 //! The hardware: two NICs on one clock, and the network between them.
 
 use std::cell::{RefCell, RefMut};
+use std::fmt::Display;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -10,11 +11,13 @@ use plait_wire::Address;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
-use crate::capture::Pcap;
 use crate::host::{Access, Memory};
 use crate::nic::Nic;
+use crate::record::{Events, Pcap};
 use crate::wire::{self, Wire};
-use crate::{BuiltSize, Captured, Dma, Failure, HostLink, Recording, Setup, Transfer, WireStats, device};
+use crate::{
+    BuiltSize, Captured, Dma, Failure, HostLink, Recorder, Recording, Setup, Transfer, WireStats, device,
+};
 
 /// The longest that a register read may take, with all the writes before it.
 pub(crate) const BUS_PATIENCE: u64 = 1_000_000;
@@ -23,19 +26,28 @@ struct World {
     nics: [Nic; 2],
     wire: Wire,
     cycle: u64,
+    events: Option<Events>,
 }
 
 impl World {
     #[inline]
     fn step(&mut self) -> Result<(), Failure> {
-        let Self { nics, wire, cycle } = self;
+        let Self { nics, wire, cycle, events } = self;
         if wire.has_work(Time::CYCLE * *cycle) {
-            wire.advance(Time::CYCLE * *cycle, |nic, frame| nics[nic].receiver.push(frame, false))?;
+            wire.advance(Time::CYCLE * *cycle, |nic, frame| {
+                events.iter_mut().for_each(|events| events.frame(*cycle, nic, "receives", &frame));
+                nics[nic].receiver.push(frame, false);
+            })?;
         }
         for (index, nic) in nics.iter_mut().enumerate() {
             let failure = |fault| Failure::Check { cycle: *cycle, nic: index, fault };
-            nic.exchange(*cycle).map_err(failure)?;
+            let exchanged = nic.exchange(*cycle);
+            events
+                .iter_mut()
+                .for_each(|events| events.ports(*cycle, index, &nic.inputs, nic.device.outputs()));
+            exchanged.map_err(failure)?;
             if let Some((at, bytes)) = nic.around.transmitter.sent.take() {
+                events.iter_mut().for_each(|events| events.frame(*cycle, index, "sends", &bytes));
                 wire.send(Captured { at, nic: index, bytes }).map_err(failure)?;
             }
         }
@@ -51,6 +63,9 @@ impl World {
         for _ in 0..BUS_PATIENCE {
             self.step()?;
             if let Some(value) = self.nics[nic].around.bus.take_answer() {
+                self.events
+                    .iter_mut()
+                    .for_each(|events| events.access(self.cycle, nic, "reads", address, value));
                 return Ok(value);
             }
         }
@@ -66,24 +81,35 @@ pub struct Rig(Rc<RefCell<World>>);
 impl Rig {
     /// Builds the hardware and resets it. The engines have the default size, and DMA is ideal.
     pub fn new(setup: &Setup, recording: &Recording) -> Result<Self, Failure> {
-        Self::build(setup, BuiltSize::Default, HostLink::Ideal, recording)
+        Self::with_recorder(setup, &recording.clone().into())
+    }
+
+    /// The same, with a choice of what to record and when.
+    pub fn with_recorder(setup: &Setup, recorder: &Recorder) -> Result<Self, Failure> {
+        Self::build(setup, BuiltSize::Default, HostLink::Ideal, recorder)
     }
 
     pub(crate) fn build(
         setup: &Setup,
         size: BuiltSize,
         link: HostLink,
-        recording: &Recording,
+        Recorder { files, events, drawn, told }: &Recorder,
     ) -> Result<Self, Failure> {
         setup.check()?;
         let mut seeds = Pcg64Mcg::seed_from_u64(!setup.seed);
         let mut nic = |index| {
-            device::build(setup, size, index, recording)
-                .map(|device| Nic::new(device, setup.stall, link, &mut seeds))
+            let mut device = device::build(setup, size, index, files)?;
+            device.draw_only(drawn.clone());
+            Ok::<_, Failure>(Nic::new(device, setup.stall, link, &mut seeds))
         };
-        let pcap = recording.pcap.as_deref().map(Pcap::create).transpose()?;
-        let world =
-            World { nics: [nic(0)?, nic(1)?], wire: Wire::new(&setup.paths, setup.seed, pcap), cycle: 0 };
+        let pcap = files.pcap.as_deref().map(|path| Pcap::create(path, told.clone())).transpose()?;
+        let events = events.as_deref().map(|path| Events::create(path, told.clone())).transpose()?;
+        let world = World {
+            nics: [nic(0)?, nic(1)?],
+            wire: Wire::new(&setup.paths, setup.seed, pcap),
+            cycle: 0,
+            events,
+        };
         let rig = Self(Rc::new(RefCell::new(world)));
         rig.run_for(1).inspect_err(|_| drop(rig.finish()))?;
         Ok(rig)
@@ -118,7 +144,9 @@ impl Rig {
 
     /// Gives a frame to a NIC's MAC, as if it had just arrived.
     pub fn inject(&self, nic: usize, frame: Vec<u8>, bad_fcs: bool) {
-        self.nic(nic).receiver.push(frame, bad_fcs);
+        let World { nics, cycle, events, .. } = &mut *self.0.borrow_mut();
+        events.iter_mut().for_each(|events| events.frame(*cycle, nic, "is given", &frame));
+        nics[nic].receiver.push(frame, bad_fcs);
     }
 
     /// Makes one DMA of this kind fail, after `spared` more have succeeded.
@@ -170,13 +198,30 @@ impl Rig {
         self.0.borrow().wire.stats()
     }
 
+    /// Adds a line to the [`Recorder`]'s events, if it has any.
+    pub fn note(&self, what: impl Display) {
+        self.note_at(None, what);
+    }
+
     /// Completes the files of the [`Recording`]. The hardware cannot run after this.
     pub fn finish(&self) -> Result<(), Failure> {
-        let World { nics, wire, cycle } = &mut *self.0.borrow_mut();
+        let World { nics, wire, cycle, events } = &mut *self.0.borrow_mut();
         let [first, second] = [0, 1].map(|nic| {
             nics[nic].device.finish().map_err(|fault| Failure::Check { cycle: *cycle, nic, fault })
         });
-        wire.pcap.take().map_or(Ok(()), Pcap::finish).and(first).and(second)
+        let told = events.take().map_or(Ok(()), Events::finish);
+        wire.pcap.take().map_or(Ok(()), Pcap::finish).and(told).and(first).and(second)
+    }
+
+    /// Finishes, with any failure as the last event.
+    pub(crate) fn conclude(&self, result: Result<(), Failure>) -> Result<(), Failure> {
+        result.inspect_err(|failure| self.note(format_args!("FAILED: {failure}"))).and(self.finish())
+    }
+
+    pub(crate) fn note_at(&self, nic: Option<usize>, what: impl Display) {
+        if let World { events: Some(events), cycle, .. } = &mut *self.0.borrow_mut() {
+            events.note(*cycle, nic, what);
+        }
     }
 
     /// Runs until either engine writes to a ring, or up to cycle `until`. Returns whether one has.
@@ -227,7 +272,9 @@ impl Bus for Host {
     }
 
     fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {
-        self.rig.nic(self.nic).around.start_access(Access::Write { address, value });
+        let World { nics, cycle, events, .. } = &mut *self.rig.0.borrow_mut();
+        events.iter_mut().for_each(|events| events.access(*cycle, self.nic, "writes", address, value));
+        nics[self.nic].around.start_access(Access::Write { address, value });
         Ok(())
     }
 }

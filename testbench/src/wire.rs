@@ -6,8 +6,8 @@ use std::net::Ipv4Addr;
 use plait_fabric::{Delivery, Frame, Kind, Link, LinkStats, Network, Time, Topology};
 use plait_wire::{Address, FrameError, Headers, LINE_OVERHEAD, RoceFrame, Vlan, mark_congestion};
 
-use crate::capture::Pcap;
 use crate::census::{self, Repeats};
+use crate::record::Pcap;
 use crate::trace::Tap;
 use crate::{Captured, Failure, Fault, Trace};
 

@@ -3,7 +3,6 @@
 mod capture;
 mod frame;
 mod line;
-mod names;
 mod totals;
 
 use std::fs::File;
@@ -47,6 +46,13 @@ pub fn main(Flags { file, json }: &Flags) -> Result<(), Error> {
         Ok(()) => console::note(&totals),
     }
     totals.error.map_or(Ok(()), |cause| Err(refuse(&cause)))
+}
+
+#[cfg(feature = "fuzzing")]
+pub fn describe(source: impl io::Read + 'static, out: &mut impl Write) {
+    let mut totals = Totals::new("capture");
+    drop(Capture::new(source).map(|capture| decode(capture, &mut totals, Some(&mut *out))));
+    drop(writeln!(out, "{totals} {}", serde_json::json!(totals)));
 }
 
 /// Counts the frames, and describes them if there is an `out`. An error in the capture goes in the totals.

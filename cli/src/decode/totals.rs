@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use plait_testbench::Description;
 use plait_wire::Opcode;
 use serde::{Serialize, Serializer};
 
 use super::frame::{Frame, Icrc, is_marked};
-use super::names::name;
 
 /// docs/cli.md describes the keys.
 #[derive(Default, Serialize)]
@@ -28,7 +28,7 @@ pub struct Totals {
 }
 
 fn by_name<S: Serializer>(opcodes: &BTreeMap<u8, u64>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(opcodes.iter().map(|(&code, count)| (name(code), count)))
+    serializer.collect_map(opcodes.iter().map(|(&code, count)| (Description::of_opcode(code), count)))
 }
 
 impl Totals {

@@ -101,8 +101,8 @@ pub struct Flags {
     #[arg(long, value_name = "P", value_parser = probability)]
     pub stall: Option<f64>,
 
-    /// Record NIC 0's waveform here, and the others beside it
-    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    /// Record NIC 0's waveform here, and the others beside it; run.vcd@10us..12us records only that time
+    #[arg(long, value_name = "FILE[@FROM..TO]", help_heading = "Output")]
     pub vcd: Option<PathBuf>,
     /// Record every frame as it leaves either NIC
     #[arg(long, value_name = "FILE", help_heading = "Output")]
@@ -198,7 +198,7 @@ fn for_each_path<T: Copy>(
 }
 
 /// One of these names, as the variant that JSON gives that name.
-fn variant<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+pub fn variant<T: DeserializeOwned + Clone + Send + Sync + 'static>(
     names: impl Into<PossibleValuesParser>,
 ) -> impl TypedValueParser<Value = T> {
     names.into().try_map(|name| serde_json::from_value(name.into()))

@@ -12,8 +12,9 @@ use std::time::Instant;
 
 use clap::ArgMatches;
 use plait_testbench::{Failure, Progress, Trace, Traffic};
+use plait_wire::TICK_NS;
 
-pub use self::flags::{Flags, built_size};
+pub use self::flags::{Flags, built_size, variant};
 use self::outputs::Outputs;
 use self::report::Report;
 use crate::console::{self, Error};
@@ -28,14 +29,14 @@ pub fn main(arguments: Option<&ArgMatches>) -> Result<(), Error> {
     let trial = flags.trial().map_err(refuse)?;
     let scenario = &trial.scenario;
     let outputs = Outputs::stage(flags).map_err(|refusal| request.blame(refusal))?;
-    scenario.check_recording(&outputs.recording()).map_err(refuse)?;
+    scenario.check_recording(&outputs.recorder().files).map_err(refuse)?;
     if flags.json != Some(true) {
         console::print(summary::Plan(&trial))?;
     }
 
     let (started, mut meter) = (Instant::now(), Meter::new());
     let mut trace = outputs.page.is_some().then(Trace::default);
-    let outcome = trial.run_traced(&outputs.recording(), trace.as_mut(), &mut |progress| {
+    let outcome = trial.run_with(&outputs.recorder(), trace.as_mut(), &mut |progress| {
         meter.show(|| status(&scenario.traffic, progress))
     });
     drop(meter);
@@ -71,7 +72,13 @@ fn blame(request: &Request<Flags>, failure: Failure) -> Error {
 }
 
 fn explain(failure: &Failure, flags: &Flags) -> Error {
-    let has_no_waveform = matches!(failure, Failure::Check { .. }) && flags.vcd.is_none();
-    let hint = if has_no_waveform { "\nThe same command with --vcd FILE records the waveforms." } else { "" };
-    Error::failed(format!("{failure}{hint}"))
+    match *failure {
+        Failure::Check { cycle, .. } if flags.vcd.is_none() => {
+            let from = (cycle * u64::from(TICK_NS) / 1000).saturating_sub(8);
+            Error::failed(format!(
+                "{failure}\nThe same command with --vcd run.vcd@{from}us.. records the waveforms."
+            ))
+        }
+        _ => Error::failed(failure),
+    }
 }

@@ -1,13 +1,15 @@
 //! The files of a run.
 
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use plait_testbench::Recording;
+use plait_testbench::{Recorder, Recording};
 
 use super::Flags;
 use crate::console::Error;
 use crate::request::Refusal;
 use crate::staging::{Staged, is_stream, publish, stage};
+use crate::units::window;
 
 const FRAMES: &str = "frames.pcap";
 /// The first of these that exists gets the name that was asked for.
@@ -15,6 +17,7 @@ const WAVEFORMS: [&str; 4] = ["nic0-rtl.vcd", "nic0-model.vcd", "nic1-rtl.vcd", 
 
 pub struct Outputs {
     vcd: Option<Staged>,
+    drawn: Option<Range<u64>>,
     pcap: Option<Staged>,
     pub page: Option<Staged>,
 }
@@ -22,17 +25,20 @@ pub struct Outputs {
 impl Outputs {
     /// Refuses a file that cannot be written.
     pub fn stage(flags: &Flags) -> Result<Self, Refusal> {
-        let files = [("vcd", &flags.vcd), ("pcap", &flags.pcap), ("report", &flags.report)];
-        let [vcd, pcap, page] = stage(files.map(|(name, path)| (name, path.as_deref())))?;
+        let (vcd, drawn) = flags.vcd.as_deref().map(split_window).transpose()?.unzip();
+        let files = [("vcd", vcd), ("pcap", flags.pcap.as_deref()), ("report", flags.report.as_deref())];
+        let [vcd, pcap, page] = stage(files)?;
         page.iter().try_for_each(|page| page.spare(flags.scenario.as_deref().into_iter()))?;
-        Ok(Self { vcd, pcap, page })
+        Ok(Self { vcd, drawn: drawn.flatten(), pcap, page })
     }
 
-    pub fn recording(&self) -> Recording {
-        Recording {
+    pub fn recorder(&self) -> Recorder {
+        let mut recorder = Recorder::from(Recording {
             waveforms: self.vcd.as_ref().map(|staged| staged.folder().to_owned()),
             pcap: self.pcap.as_ref().map(|staged| staged.folder().join(FRAMES)),
-        }
+        });
+        recorder.drawn = self.drawn.clone().unwrap_or(recorder.drawn);
+        recorder
     }
 
     /// Moves every file to its place, and returns the places.
@@ -48,5 +54,17 @@ impl Outputs {
             );
         }
         moves.into_iter().map(|(from, to)| publish(&from, to)).collect()
+    }
+}
+
+/// `run.vcd@10us..12us` as a file and its cycles. Any other `@` is part of the name.
+fn split_window(path: &Path) -> Result<(&Path, Option<Range<u64>>), Refusal> {
+    let parts = path.to_str().and_then(|text| text.rsplit_once('@'));
+    match parts.filter(|(_, times)| times.contains("..") && !times.contains('/')) {
+        Some((file, times)) => match window(times) {
+            Ok(cycles) => Ok((Path::new(file), Some(cycles))),
+            Err(reason) => Err(Refusal { name: "vcd", reason: format!("the window {times}: {reason}") }),
+        },
+        None => Ok((path, None)),
     }
 }

@@ -112,6 +112,11 @@ pub fn main(flags: &Flags) -> Result<(), Error> {
     findings.and_then(|findings| findings.fault()).map_or(Ok(()), |fault| Err(Error::Failed(fault)))
 }
 
+#[cfg(feature = "fuzzing")]
+pub fn spell_out(path: &Path) {
+    drop(Source::find(path).map(|source| [false, true].map(|quick| Study::new(&source, quick))));
+}
+
 fn list() -> Result<(), Error> {
     BUILT_IN.iter().try_for_each(|(name, _)| {
         let file = Source::find(name.as_ref())?.parse()?;

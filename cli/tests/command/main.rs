@@ -10,6 +10,7 @@ mod reports;
 mod results;
 mod scenarios;
 mod sim;
+mod soak;
 mod studies;
 
 use std::fs;

@@ -113,3 +113,78 @@ fn damaged_case_is_refused_with_its_name() {
     }
     plait("replay none.json").assert_refused("none.json: No such file");
 }
+
+/// The first and the last cycle in a waveform.
+fn extent(desk: &Desk, name: &str) -> (u64, u64) {
+    let text = fs::read_to_string(desk.path(name)).unwrap();
+    let mut times = text.lines().filter_map(|line| Some(line.strip_prefix('#')?.parse::<u64>().ok()? / 4));
+    (times.next().unwrap(), times.next_back().unwrap())
+}
+
+const WAVEFORM: &str = if cfg!(feature = "rtl") { "nic1-rtl.vcd" } else { "nic1-model.vcd" };
+
+#[test]
+fn waveforms_hold_only_the_cycles_before_the_failure_or_those_asked_for() {
+    let (desk, evidence) = save(Setup { planted_bug: Some(100), ..Setup::default() });
+    let end = evidence.outcome.done.cycles;
+    for (flags, expected) in [("", (end - 2000, end)), ("--window 5us..6us", (1250, 1499))] {
+        assert_eq!(desk.plait(&format!("replay case.json {flags}")).status, Some(1));
+        assert_eq!([WAVEFORM, "nic0-model.vcd"].map(|name| extent(&desk, name)), [expected; 2], "{flags}");
+    }
+    desk.plait("replay case.json --window 6us..5us").assert_refused("it must end after it starts");
+}
+
+#[test]
+fn run_records_a_window_and_takes_any_other_at_sign_as_part_of_the_name() {
+    let desk = Desk::new();
+    for (flag, name, first) in [("a.vcd@9us..", "a.vcd", 2250), ("me@home.vcd@..1us", "me@home.vcd", 0)] {
+        assert_eq!(desk.plait(&format!("run --size 1 --vcd {flag}")).status, Some(0));
+        assert_eq!(extent(&desk, name).0, first);
+    }
+    assert_eq!(extent(&desk, "me@home.vcd").1, 249);
+    desk.plait("run --vcd a.vcd@9..10").assert_refused("--vcd: the window 9..10: expected a time");
+}
+
+#[test]
+fn events_follow_a_message_from_its_doorbell_to_its_completion() {
+    let (desk, _) = save(Setup { engine: Engine::Model, ..Setup::default() });
+    assert_eq!(desk.plait("replay case.json").status, Some(0));
+    let events = fs::read_to_string(desk.path("events.log")).unwrap();
+    let mut lines = events.lines();
+    for story in [
+        "0 host writes command Connect 0",
+        "0 host writes SendDoorbell 0 to",
+        "0 DMA read tag=",
+        "0 sends MP Write qp=0",
+        "1 receives MP Write qp=0",
+        "1 DMA write tag=",
+        "1 sends MP Feedback",
+        "0 receives MP Feedback",
+        "0 completes Send 0 of QP 0, bytes=129",
+    ] {
+        assert!(lines.any(|line| line.contains(story)), "no `{story}` in its place:\n{events}");
+    }
+}
+
+#[cfg(feature = "rtl")]
+#[test]
+fn layout_names_only_signals_and_struct_fields_that_the_waveform_has() {
+    let (desk, _) = save(Setup::default());
+    assert_eq!(desk.plait("replay case.json --window ..4ns").status, Some(0));
+    let [waveform, layout] =
+        [WAVEFORM, "plait.gtkw"].map(|name| fs::read_to_string(desk.path(name)).unwrap());
+    let (mut scopes, mut signals) = (Vec::new(), std::collections::HashSet::new());
+    for line in waveform.lines() {
+        match Vec::from_iter(line.split_whitespace())[..] {
+            ["$scope", _, name, _] => scopes.push(name),
+            ["$upscope", _] => scopes.truncate(scopes.len() - 1),
+            ["$var", _, _, _, ref name @ .., _] => {
+                signals.insert(format!("{}.{}", scopes.join("."), name.concat()));
+            }
+            _ => {}
+        }
+    }
+    let wanted = Vec::from_iter(layout.lines().filter(|line| line.starts_with("TOP")));
+    assert!(wanted.iter().any(|signal| signal.ends_with("s7_actions_o.label.psn[23:0]")));
+    assert_eq!(Vec::from_iter(wanted.into_iter().filter(|signal| !signals.contains(*signal))), [""; 0]);
+}

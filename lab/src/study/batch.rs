@@ -19,6 +19,11 @@ pub struct Shard {
 impl Shard {
     /// The whole batch.
     pub const ALL: Self = Self { index: 1, count: 1 };
+
+    /// Whether the piece of work with this number, counted from 0, is in this share.
+    pub fn holds(self, number: u64) -> bool {
+        number % self.count as u64 == (self.index % self.count) as u64
+    }
 }
 
 impl FromStr for Shard {

@@ -1,5 +1,7 @@
 //! The RTL and the model, given the same inputs and held to the same outputs.
 
+use std::ops::Range;
+
 use plait_engine::ports::{Inputs, Outputs};
 
 use super::model::Model;
@@ -26,6 +28,11 @@ impl Device for LockStep {
         }
         let (signal, [rtl, model]) = signals::first_difference(rtl, model);
         Err(Fault::Mismatch { signal, rtl, model })
+    }
+
+    fn draw_only(&mut self, cycles: Range<u64>) {
+        self.rtl.draw_only(cycles.clone());
+        self.model.draw_only(cycles);
     }
 
     fn finish(&mut self) -> Result<(), Fault> {

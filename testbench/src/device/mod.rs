@@ -8,6 +8,8 @@ mod rtl;
 mod signals;
 mod waveform;
 
+use std::ops::Range;
+
 use plait_engine::ports::{Inputs, Outputs};
 
 use crate::{BuiltSize, Engine, Failure, Fault, Recording, Setup};
@@ -19,6 +21,9 @@ pub(crate) trait Device {
 
     /// The clock edge that ends the cycle.
     fn tick(&mut self, inputs: &Inputs) -> Result<(), Fault>;
+
+    /// Leaves every other cycle out of the waveform.
+    fn draw_only(&mut self, cycles: Range<u64>);
 
     /// Completes the waveform, if there is one, with the current cycle.
     fn finish(&mut self) -> Result<(), Fault>;

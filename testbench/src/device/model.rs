@@ -1,5 +1,6 @@
 //! The cycle model as a device.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use plait_engine::Engine;
@@ -58,6 +59,12 @@ impl Device for Model {
             self.falsified = self.falsify(longest);
         }
         Ok(())
+    }
+
+    fn draw_only(&mut self, cycles: Range<u64>) {
+        if let Some(waveform) = &mut self.waveform {
+            waveform.drawn = cycles;
+        }
     }
 
     fn finish(&mut self) -> Result<(), Fault> {

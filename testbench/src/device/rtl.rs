@@ -1,5 +1,6 @@
 //! The Verilated RTL as a device.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use plait_engine::ports::{BEAT_BYTES, Beat, BusOutputs, Descriptor, Inputs, Outputs, Row, WriteBeat};
@@ -105,6 +106,12 @@ impl Device for Rtl {
         design.tick().map_err(stopped)?;
         self.outputs = self.ports.sample(design);
         self.ports.check_encodings(design, &self.outputs)
+    }
+
+    fn draw_only(&mut self, cycles: Range<u64>) {
+        if let Some(design) = &mut self.design {
+            design.draw_only(cycles);
+        }
     }
 
     fn finish(&mut self) -> Result<(), Fault> {

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter};
+use std::ops::Range;
 use std::path::Path;
 
 use plait_engine::ports::{Inputs, Outputs};
@@ -19,6 +20,8 @@ struct Trace {
 }
 
 pub(super) struct Waveform {
+    /// The cycles that are not left out.
+    pub drawn: Range<u64>,
     writer: Writer<BufWriter<File>>,
     clock: IdCode,
     /// The inputs, then the outputs.
@@ -39,17 +42,21 @@ impl Waveform {
         let traces = inputs.chain(outputs).map(declare).collect::<io::Result<_>>()?;
         writer.upscope()?;
         writer.enddefinitions()?;
-        Ok(Self { writer, clock, traces, cycle: 0 })
+        Ok(Self { drawn: 0..u64::MAX, writer, clock, traces, cycle: 0 })
     }
 
     /// Draws one cycle. The outputs of the first, which comes before reset, are undefined.
     pub fn draw(&mut self, inputs: &Inputs, outputs: &Outputs) -> io::Result<()> {
-        let Self { writer, clock, traces, cycle } = self;
-        writer.timestamp(*cycle * PERIOD_NS)?;
+        let Self { drawn, writer, clock, traces, cycle: next } = self;
+        let cycle = std::mem::replace(next, *next + 1);
+        if !drawn.contains(&cycle) {
+            return Ok(());
+        }
+        writer.timestamp(cycle * PERIOD_NS)?;
         writer.change_scalar(*clock, true)?;
         let driven = INPUTS.iter().map(|Signal(.., read)| read(inputs));
         let shown =
-            OUTPUTS.iter().map(|Signal(.., read)| if *cycle > 0 { read(outputs) } else { Level::UNDEFINED });
+            OUTPUTS.iter().map(|Signal(.., read)| if cycle > 0 { read(outputs) } else { Level::UNDEFINED });
         for (trace, level) in traces.iter_mut().zip(driven.chain(shown)) {
             let bit = |index| level.bit(index).map_or(Value::X, Value::from);
             match trace.width {
@@ -58,8 +65,7 @@ impl Waveform {
                 width => writer.change_vector(trace.code, (0..width).rev().map(bit))?,
             }
         }
-        writer.timestamp(*cycle * PERIOD_NS + PERIOD_NS / 2)?;
-        *cycle += 1;
+        writer.timestamp(cycle * PERIOD_NS + PERIOD_NS / 2)?;
         writer.change_scalar(*clock, false)
     }
 

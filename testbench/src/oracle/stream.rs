@@ -128,6 +128,8 @@ impl Stream {
     pub fn restart(&mut self) {
         self.unannounced.clear();
         self.first_failed = None;
+        // Nobody knows which of the flushed atomics have worked on it.
+        self.word = None;
     }
 
     /// Checks that the outstanding requests up to and including `last` are in memory.

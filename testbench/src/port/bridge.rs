@@ -10,8 +10,8 @@ use rand_pcg::Pcg64Mcg;
 use super::backlog::{Backlog, Fingerprint};
 use super::cable::padded;
 use super::{Cable, PortStats};
-use crate::capture::Pcap;
 use crate::nic::Nic;
+use crate::record::Pcap;
 use crate::{BuiltSize, Captured, Failure, HostLink, Recording, Setup, device};
 
 /// Cycles from one visit to the cable to the next, since each costs system calls.
@@ -54,7 +54,7 @@ impl Bridge {
             loss: 0.0,
             stats: PortStats::default(),
             bypassed: VecDeque::new(),
-            pcap: recording.pcap.as_deref().map(Pcap::create).transpose()?,
+            pcap: recording.pcap.as_deref().map(|path| Pcap::create(path, 0..u64::MAX)).transpose()?,
             backlog: Backlog::default(),
             line_free: Time::ZERO,
             outward_dice: Pcg64Mcg::from_rng(&mut seeds),

@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use plait_driver::{Bus, BusError, DmaMemory};
 
-use crate::capture::Pcap;
 use crate::host::Access;
+use crate::record::Pcap;
 use crate::rig::BUS_PATIENCE;
 use crate::{Failure, Recording, Setup};
 use bridge::Bridge;

@@ -6,16 +6,16 @@ use plait_wire::Status;
 use plait_wire::host::Counter;
 
 use crate::trace::Tap;
-use crate::{End, Failure, Op, Outcome, Progress, Recording, Rig, Scenario, System, Trace, Traffic, Trial};
+use crate::{End, Failure, Op, Outcome, Progress, Recorder, Rig, Scenario, System, Trace, Traffic, Trial};
 
 pub(super) fn run(
     trial @ Trial { scenario, .. }: &Trial,
-    recording: &Recording,
+    recorder: &Recorder,
     trace: Option<&mut Trace>,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Outcome, Failure> {
     let mut outcome = Outcome { directions: scenario.traffic.directions(), ..Outcome::default() };
-    let rig = match Rig::build(&scenario.setup, trial.size, trial.link, recording) {
+    let rig = match Rig::build(&scenario.setup, trial.size, trial.link, recorder) {
         Err(failure @ Failure::Check { .. }) => return Ok(Outcome { failure: Some(failure), ..outcome }),
         built => built?,
     };
@@ -32,7 +32,7 @@ pub(super) fn run(
     let duplicates =
         outcome.counter(if trial.op.is_atomic() { Counter::RxReplays } else { Counter::RxDuplicates });
     outcome.spurious_retransmits = duplicates.map(|all| all.saturating_sub(outcome.wire.copies));
-    match result.and(rig.finish()) {
+    match rig.conclude(result) {
         Err(failure @ Failure::File { .. }) => Err(failure),
         result => Ok(Outcome { failure: result.err(), ..outcome }),
     }
@@ -54,7 +54,7 @@ impl<'a> Run<'a> {
         system.skip_qps(trial.first_qp)?;
         let mut senders = Vec::new();
         for _ in 0..traffic.qps {
-            senders.extend(&system.connect_for(options, trial.op, trial.mode)?[..traffic.directions()]);
+            senders.extend(&system.connect_for(options, [trial.op; 2], trial.mode)?[..traffic.directions()]);
         }
         rig.lay_paths(&setup.paths);
         Ok(Self { system, traffic, succeeded: vec![0; senders.len()], senders, messages: 0 })
@@ -117,7 +117,7 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let numbers = stream.sends_posted()..traffic.count;
-        let room = self.prepare_peer(sender)?.min(self.room(end, Queue::Send)?);
+        let room = self.prepare_peer(sender)?.min(self.system.room(end, Queue::Send)?);
         let batch = numbers.take(room).map(|number| traffic.message(sender, number));
         self.system.post(end, &batch.collect::<Vec<_>>())
     }
@@ -126,18 +126,13 @@ impl<'a> Run<'a> {
     /// has room for: a SEND's receive is posted with it.
     fn prepare_peer(&mut self, sender: usize) -> Result<usize, Failure> {
         let end = self.senders[sender];
-        let (room, stream) = (self.room(end.peer(), Queue::Receive)?, self.system.stream(end));
+        let (room, stream) = (self.system.room(end.peer(), Queue::Receive)?, self.system.stream(end));
         if stream.op == Op::Send {
             return Ok(room);
         }
         let immediates = self.traffic.sum(sender, self.traffic.count, |message| message.immediate.into());
         let wanted = (immediates - stream.receives_posted) as usize;
         self.system.post_receives(end.peer(), room.min(wanted)).map(|()| usize::MAX)
-    }
-
-    fn room(&mut self, end: End, queue: Queue) -> Result<usize, Failure> {
-        let qp = self.system.qp(end);
-        Ok(self.system.driver(end.nic()).room(qp, queue)?)
     }
 
     fn endpoint(&mut self, end: End) -> Result<Endpoint, Failure> {

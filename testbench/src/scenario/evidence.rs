@@ -1,79 +1,50 @@
-//! What a failing scenario leaves behind.
+//! What a failing case leaves behind.
 
 use std::fmt;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
-use plait_driver::Mode;
-use serde::{Deserialize, Serialize};
+use super::saved::Saved;
+use crate::{Engine, Failure, Outcome, Progress, Recorder, Recording, Scenario, Trial};
 
-use crate::{BuiltSize, Engine, Failure, HostLink, Op, Outcome, Recording, Scenario, Trial};
+/// More cycles than the watchdog waits with the default timeout.
+const LONGEST_SILENCE: u64 = 2_500_000;
 
-/// The version of the format of saved cases.
-const VERSION: u32 = 3;
-/// No case that can be run is longer.
-const LONGEST_FILE: u64 = 1 << 25;
-
-#[derive(Deserialize)]
-#[serde(expecting = "a saved case, which has a version and a scenario")]
-struct Heading {
-    version: u32,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Case {
-    version: u32,
-    op: Op,
-    #[serde(with = "SavedMode")]
-    mode: Mode,
-    scenario: Scenario,
-    config: BuiltSize,
-    dma: HostLink,
-    first_qp: usize,
-}
-
-/// Version 2 had only the default size, ideal DMA and the lowest QPs.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CaseOfVersion2 {
-    #[serde(rename = "version")]
-    _version: u32,
-    op: Op,
-    #[serde(with = "SavedMode")]
-    mode: Mode,
-    scenario: Scenario,
-}
-
-/// Version 1 had only multipath WRITEs.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CaseOfVersion1 {
-    #[serde(rename = "version")]
-    _version: u32,
-    scenario: Scenario,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Mode", rename_all = "lowercase")]
-enum SavedMode {
-    Multipath,
-    Rc,
-}
-
-/// A scenario that was saved and run with everything recorded.
+/// A case that was saved, and run with its last moments recorded.
 #[derive(Debug)]
 pub struct Evidence {
     /// How it went.
     pub outcome: Outcome,
-    /// The saved scenario.
+    /// The saved case.
     pub case: PathBuf,
     /// The waveforms and frames, which lie beside it. The packet engine has none.
     pub recording: Recording,
 }
 
 impl Evidence {
+    /// Runs a saved trial or episode, with waveforms, a pcap and a log of events beside it. They cover these
+    /// cycles; or else the time before it fails or ends, which takes a first run to find.
+    pub fn gather(case: &Path, cycles: Option<Range<u64>>) -> Result<Self, Failure> {
+        let saved = Saved::load(case)?;
+        let case = std::path::absolute(case).map_err(|cause| Failure::file(case, cause))?;
+        let (unrecorded, folder) = (Recorder::from(Recording::default()), case.parent().unwrap_or(&case));
+        let recorder = match cycles {
+            _ if saved.engine() == Engine::Packet => unrecorded,
+            Some(cycles) => {
+                Recorder { drawn: cycles.clone(), told: 0..cycles.end, ..Recorder::before(0, folder)? }
+            }
+            None => {
+                let Outcome { failure, done, .. } = saved.run(&unrecorded)?;
+                let mut recorder = Recorder::before(done.cycles, folder)?;
+                if matches!(failure, Some(Failure::Stuck { .. } | Failure::Unfinished { .. })) {
+                    recorder.told.start = recorder.told.start.saturating_sub(LONGEST_SILENCE);
+                }
+                recorder
+            }
+        };
+        Ok(Self { outcome: saved.run(&recorder)?, case, recording: recorder.files })
+    }
+
     /// The command that runs the case again, from anywhere in the repository.
     pub fn command(&self) -> String {
         format!("cargo run -- replay '{}'", self.case.display().to_string().replace('\'', r"'\''"))
@@ -87,90 +58,50 @@ impl fmt::Display for Evidence {
             None => writeln!(f, "every check passed")?,
         }
         if let Some(folder) = &self.recording.waveforms {
-            writeln!(f, "waveforms and frames: {}", folder.display())?;
+            writeln!(f, "waveforms, frames and events: {}", folder.display())?;
         }
         write!(f, "to repeat: {}", self.command())
     }
 }
 
-impl Scenario {
-    /// Saves it as `case.json` in `folder`, and runs it with waveforms and a pcap there.
-    pub fn investigate(&self, folder: &Path) -> Result<Evidence, Failure> {
-        Trial::from(self.clone()).investigate(folder)
+impl Saved {
+    fn engine(&self) -> Engine {
+        match self {
+            Self::Trial(trial) => trial.scenario.setup.engine,
+            Self::Episode(episode) => episode.setup.engine,
+        }
     }
 
-    /// Runs a saved case of any operation and mode, with waveforms and a pcap beside it.
-    pub fn replay(case: &Path) -> Result<Evidence, Failure> {
-        let trial = Trial::load(case)?;
-        let case = std::path::absolute(case).map_err(|cause| Failure::file(case, cause))?;
-        let folder = case.parent().filter(|_| trial.scenario.setup.engine != Engine::Packet);
-        let pcap = folder.map(|folder| folder.join("frames.pcap"));
-        let recording = Recording { waveforms: folder.map(Path::to_owned), pcap };
-        Ok(Evidence { outcome: trial.run_traced(&recording, None, &mut |_| {})?, case, recording })
-    }
-
-    /// Reads a saved case that is a scenario alone. [`Trial::load`] reads any.
-    pub fn load(path: &Path) -> Result<Self, Failure> {
-        let trial = Trial::load(path)?;
-        if trial == trial.scenario.clone().into() {
-            Ok(trial.scenario)
-        } else {
-            Err(Failure::file(path, "it is not multipath WRITEs on the default hardware; load it as a trial"))
+    fn run(&self, recorder: &Recorder) -> Result<Outcome, Failure> {
+        match self {
+            Self::Trial(trial) => trial.run_with(recorder, None, &mut |_| {}),
+            Self::Episode(episode) => match episode.record(recorder, &mut |_| ControlFlow::Continue(())) {
+                (_, Some(failure @ (Failure::Invalid { .. } | Failure::File { .. }))) => Err(failure),
+                (tally, failure) => {
+                    let done =
+                        Progress { cycles: tally.cycles, bytes: tally.bytes, messages: tally.messages };
+                    Ok(Outcome { failure, done, ..Outcome::default() })
+                }
+            },
         }
     }
 }
 
-impl Trial {
-    /// Saves it as `case.json` in `folder`, and runs it with waveforms and a pcap there.
+impl Scenario {
+    /// Saves it as `case.json` in `folder`, and gathers [`Evidence`] there.
     pub fn investigate(&self, folder: &Path) -> Result<Evidence, Failure> {
-        let case = folder.join("case.json");
-        self.save(folder, &case).map_err(|cause| Failure::file(&case, cause))?;
-        Scenario::replay(&case)
+        Trial::from(self.clone()).investigate(folder)
     }
 
-    /// Reads a saved case.
-    pub fn load(path: &Path) -> Result<Self, Failure> {
-        let text = read(path).map_err(|cause| Failure::file(path, cause))?;
-        let text = text.trim_start_matches('\u{feff}');
-        let refuse = |cause| Failure::file(path, cause);
-        // The version comes first, since a later one explains any field that is unknown.
-        let Heading { version } = serde_json::from_str(text).map_err(refuse)?;
-        let trial = match version {
-            1 => serde_json::from_str(text).map(|CaseOfVersion1 { scenario, .. }| scenario.into()),
-            2 => serde_json::from_str(text)
-                .map(|CaseOfVersion2 { op, mode, scenario, .. }| Self::new(scenario, op, mode)),
-            VERSION => serde_json::from_str(text).map(
-                |Case { op, mode, scenario, config, dma, first_qp, .. }| Self {
-                    scenario,
-                    op,
-                    mode,
-                    size: config,
-                    link: dma,
-                    first_qp,
-                },
-            ),
-            _ => {
-                let reason = format!("this program reads versions 1 to {VERSION}, not {version}");
-                return Err(Failure::file(path, reason));
-            }
-        };
-        let trial = trial.map_err(refuse)?;
-        trial.check().map(|()| trial).map_err(|cause| Failure::file(path, cause))
-    }
-
-    fn save(&self, folder: &Path, path: &Path) -> io::Result<()> {
-        let Self { scenario, op, mode, size: config, link: dma, first_qp } = self.clone();
-        let case = Case { version: VERSION, op, mode, scenario, config, dma, first_qp };
-        fs::create_dir_all(folder)?;
-        fs::write(path, serde_json::to_string_pretty(&case)? + "\n")
+    /// Runs any saved case, as [`Evidence::gather`] does.
+    pub fn replay(case: &Path) -> Result<Evidence, Failure> {
+        Evidence::gather(case, None)
     }
 }
 
-fn read(path: &Path) -> io::Result<String> {
-    let text = io::read_to_string(File::open(path)?.take(LONGEST_FILE + 1))?;
-    if text.len() as u64 > LONGEST_FILE {
-        Err(io::Error::other("it is too long for a saved case"))
-    } else {
-        Ok(text)
+impl Trial {
+    /// Saves it as `case.json` in `folder`, and gathers [`Evidence`] there.
+    pub fn investigate(&self, folder: &Path) -> Result<Evidence, Failure> {
+        Evidence::gather(&self.save(folder)?, None)
     }
 }

@@ -10,7 +10,9 @@ use plait_transport::{READ_PIECE, RNR_FOREVER};
 use plait_wire::host::Register;
 use plait_wire::{MAX_MESSAGE, Psn};
 
-use crate::{BuiltSize, Engine, Failure, HostLink, Message, Op, Recording, Scenario, Setup, Trial};
+use crate::{
+    BuiltSize, Engine, Failure, HostLink, Message, Op, QpOptions, Recording, Scenario, Setup, Trial,
+};
 
 /// The entries of a completion queue, which the queues of all QPs share.
 pub(super) const QUEUE_ENTRIES: usize = 1 << 16;
@@ -125,7 +127,7 @@ impl Scenario {
     fn check_for(&self, size: BuiltSize) -> Result<(), Failure> {
         self.setup.check()?;
         self.check_traffic(size)?;
-        self.check_options(size)?;
+        self.options.check(size, self.traffic.qps)?;
         if self.setup.engine == Engine::Packet && self.setup.stall > 0.0 {
             return Err(Failure::invalid("stall", "the packet engine has no ports to stall"));
         }
@@ -162,16 +164,18 @@ impl Scenario {
             _ => Ok(()),
         }
     }
+}
 
-    fn check_options(&self, size: BuiltSize) -> Result<(), Failure> {
-        let options = &self.options;
-        options.checked_mtu()?;
-        for (name, packets) in [("bitmap", options.bitmap), ("span", options.span)] {
+impl QpOptions {
+    /// For one of `qps` connections.
+    pub(crate) fn check(&self, size: BuiltSize, qps: usize) -> Result<(), Failure> {
+        self.checked_mtu()?;
+        for (name, packets) in [("bitmap", self.bitmap), ("span", self.span)] {
             within_built(name, packets as usize, size, |config| config.bitmap as usize)?;
         }
-        within("start-psn", options.start_psn.unwrap_or(0), 0..=Psn::SPACE - 1, "")?;
-        within("timeout", options.timeout.unwrap_or(1), 1..=Register::QpTimeout.max(), " ticks")?;
-        within("rnr_limit", options.rnr_limit, 0..=RNR_FOREVER, "")?;
-        within("depth", options.depth, 1..=(QUEUE_ENTRIES / self.traffic.qps).min(QUEUE_ENTRIES / 2), "")
+        within("start-psn", self.start_psn.unwrap_or(0), 0..=Psn::SPACE - 1, "")?;
+        within("timeout", self.timeout.unwrap_or(1), 1..=Register::QpTimeout.max(), " ticks")?;
+        within("rnr_limit", self.rnr_limit, 0..=RNR_FOREVER, "")?;
+        within("depth", self.depth, 1..=(QUEUE_ENTRIES / qps).min(QUEUE_ENTRIES / 2), "")
     }
 }

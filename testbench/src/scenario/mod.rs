@@ -5,12 +5,14 @@ mod evidence;
 mod limits;
 mod outcome;
 mod packets;
+mod saved;
 mod trial;
 
 use serde::{Deserialize, Serialize};
 
 pub use evidence::Evidence;
 pub use outcome::{Outcome, Progress};
+pub(crate) use saved::SavedMode;
 pub use trial::Trial;
 
 use crate::{Failure, Message, QpOptions, Recording, Setup, Trace};

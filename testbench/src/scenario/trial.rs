@@ -3,7 +3,9 @@
 use plait_driver::Mode;
 
 use super::{cycles, packets};
-use crate::{BuiltSize, Engine, Failure, HostLink, Op, Outcome, Progress, Recording, Scenario, Trace};
+use crate::{
+    BuiltSize, Engine, Failure, HostLink, Op, Outcome, Progress, Recorder, Recording, Scenario, Trace,
+};
 
 /// A [`Scenario`], with what its messages do, how they travel and what they run on. A scenario alone is
 /// multipath WRITEs on engines of the default size, with ideal DMA.
@@ -48,11 +50,21 @@ impl Trial {
         trace: Option<&mut Trace>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Outcome, Failure> {
+        self.run_with(&recording.clone().into(), trace, progress)
+    }
+
+    /// The same, with a choice of what to record and when.
+    pub fn run_with(
+        &self,
+        recorder: &Recorder,
+        trace: Option<&mut Trace>,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Outcome, Failure> {
         self.check()?;
-        self.scenario.check_recording(recording)?;
+        self.scenario.check_recording(&recorder.files)?;
         match self.scenario.setup.engine {
             Engine::Packet => packets::run(&self.scenario, trace, progress),
-            _ => cycles::run(self, recording, trace, progress),
+            _ => cycles::run(self, recorder, trace, progress),
         }
     }
 }

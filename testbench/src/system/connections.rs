@@ -11,14 +11,14 @@ use crate::{End, Failure, Op, QpOptions};
 impl System {
     /// Makes a QP on each NIC and connects them. Returns NIC 0's end first.
     pub fn connect(&mut self, options: &QpOptions) -> Result<[End; 2], Failure> {
-        self.connect_for(options, Op::Write, Mode::Multipath)
+        self.connect_for(options, [Op::Write; 2], Mode::Multipath)
     }
 
-    /// The same in either mode, for messages that all do `op`.
+    /// The same in either mode, with what each NIC's messages do.
     pub(crate) fn connect_for(
         &mut self,
         options: &QpOptions,
-        op: Op,
+        ops: [Op; 2],
         mode: Mode,
     ) -> Result<[End; 2], Failure> {
         let ends = [0, 1].map(|nic| End(self.qps.len() + nic));
@@ -29,7 +29,7 @@ impl System {
             let config = QpConfig { send_cq, receive_cq, send_depth: depth, receive_depth: depth, first_psn };
             let qp = driver.create_qp_with(config, QpProfile::of(mode))?;
             self.qps.push(qp);
-            self.streams.push(Stream::of(op));
+            self.streams.push(Stream::of(ops[end.nic()]));
             self.ends.insert(qp, end);
         }
         self.join(ends, drawn).map(|()| ends)
@@ -64,6 +64,13 @@ impl System {
         self.poll().map(drop)
     }
 
+    /// Flushes the QP at one end. From then on nothing sent to it may land.
+    pub(crate) fn flush(&mut self, end: End) -> Result<(), Failure> {
+        self.stations[end.nic()].driver.flush_qp(self.qps[end.0])?;
+        self.seal(end);
+        Ok(())
+    }
+
     /// Resets a NIC for one cycle, as a crash of its host would: all its memory is unmapped, its work is
     /// forgotten, and a new driver starts.
     pub fn reboot(&mut self, nic: usize) -> Result<(), Failure> {
@@ -75,7 +82,7 @@ impl System {
             self.streams[end.peer().0].lose_receives();
         }
         self.rig.run_for(1)?;
-        self.stations[nic] = Station::boot(&self.rig, nic, self.cq_entries, &mut self.rng)?;
+        self.stations[nic] = Station::boot(&self.rig, nic, self.cqs, &mut self.rng)?;
         Ok(())
     }
 
@@ -89,6 +96,11 @@ impl System {
     }
 
     fn seal(&mut self, receiver: End) {
-        self.streams[receiver.peer().0].seal(&mut self.rig.memory(receiver.nic()).ledger);
+        for sender in [receiver, receiver.peer()] {
+            let stream = &self.streams[sender.0];
+            if stream.op.destination(sender) == receiver {
+                stream.seal(&mut self.rig.memory(receiver.nic()).ledger);
+            }
+        }
     }
 }

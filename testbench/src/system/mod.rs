@@ -7,7 +7,7 @@ mod verbs;
 
 use std::collections::HashMap;
 
-use plait_driver::{Driver, Qp, Request};
+use plait_driver::{Driver, Qp, Queue, Request};
 use plait_fabric::Link;
 use plait_wire::Status;
 use rand::{Rng, SeedableRng};
@@ -15,7 +15,7 @@ use rand_pcg::Pcg64Mcg;
 
 use self::running::Watchdog;
 use self::station::Station;
-pub(crate) use self::station::{AMPLE, Arena, register};
+pub(crate) use self::station::{AMPLE, Arena, Cqs, register};
 use crate::oracle::Stream;
 use crate::{End, Failure, Host, Message, Op, Rig, Setup};
 
@@ -29,7 +29,7 @@ pub struct System {
     streams: Vec<Stream>,
     ends: HashMap<Qp, End>,
     paths: Vec<Link>,
-    cq_entries: usize,
+    cqs: Cqs,
     watchdog: Watchdog,
     connection_rng: Pcg64Mcg,
     rng: Pcg64Mcg,
@@ -38,18 +38,19 @@ pub struct System {
 impl System {
     /// Starts both drivers on the rig of `setup`. The depths of all connections may add up to `cq_entries`.
     pub fn new(rig: &Rig, setup: &Setup, cq_entries: usize) -> Result<Self, Failure> {
+        Self::with_cqs(rig, setup, Cqs { entries: cq_entries, are_guarded: false })
+    }
+
+    pub(crate) fn with_cqs(rig: &Rig, setup: &Setup, cqs: Cqs) -> Result<Self, Failure> {
         let mut rng = Pcg64Mcg::seed_from_u64(setup.seed ^ 0xd21e << 48);
         Ok(Self {
             rig: rig.clone(),
-            stations: [
-                Station::boot(rig, 0, cq_entries, &mut rng)?,
-                Station::boot(rig, 1, cq_entries, &mut rng)?,
-            ],
+            stations: [Station::boot(rig, 0, cqs, &mut rng)?, Station::boot(rig, 1, cqs, &mut rng)?],
             qps: Vec::new(),
             streams: Vec::new(),
             ends: HashMap::new(),
             paths: setup.paths.clone(),
-            cq_entries,
+            cqs,
             watchdog: Watchdog::default(),
             connection_rng: setup.connection_rng(),
             rng,
@@ -123,6 +124,11 @@ impl System {
     /// receive in. The next message starts at the first of them.
     pub fn replace_memory(&mut self, nic: usize, len: u64) -> Result<(), Failure> {
         self.stations[nic].replace_memory(&self.rig, nic, len, &mut self.rng)
+    }
+
+    /// How many more entries a queue of this end takes.
+    pub(crate) fn room(&self, end: End, queue: Queue) -> Result<usize, Failure> {
+        Ok(self.stations[end.nic()].driver.room(self.qp(end), queue)?)
     }
 
     pub(crate) fn stream(&self, from: End) -> &Stream {

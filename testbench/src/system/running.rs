@@ -101,6 +101,12 @@ impl System {
         let mut senders = Vec::new();
         for nic in 0..2 {
             while let Some(completion) = self.stations[nic].poll()? {
+                let Completion { qp, queue, id, status, length, .. } = completion;
+                let qp = qp.id();
+                self.rig.note_at(
+                    Some(nic),
+                    format_args!("completes {queue:?} {id} of {qp}, bytes={length}: {status}"),
+                );
                 let checked = self.check(&completion);
                 senders.push(checked.map_err(|fault| Failure::Check {
                     cycle: self.rig.cycle(),

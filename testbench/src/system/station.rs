@@ -26,6 +26,13 @@ impl Arena {
     }
 }
 
+/// The completion queues of a host.
+#[derive(Clone, Copy)]
+pub(crate) struct Cqs {
+    pub entries: usize,
+    pub are_guarded: bool,
+}
+
 pub(super) struct Station {
     pub driver: Driver<Host>,
     /// For requests, then for receives.
@@ -35,9 +42,10 @@ pub(super) struct Station {
 }
 
 impl Station {
-    pub fn boot(rig: &Rig, nic: usize, cq_entries: usize, rng: &mut impl Rng) -> Result<Self, Failure> {
+    pub fn boot(rig: &Rig, nic: usize, cqs: Cqs, rng: &mut impl Rng) -> Result<Self, Failure> {
         let mut driver = Driver::open(rig.host(nic), Rig::address(nic), rng.random())?;
-        let cqs = [driver.create_cq(cq_entries)?, driver.create_cq(cq_entries)?];
+        let create = if cqs.are_guarded { Driver::create_guarded_cq } else { Driver::create_cq };
+        let cqs = [create(&mut driver, cqs.entries)?, create(&mut driver, cqs.entries)?];
         let [source, sink] =
             register(&mut driver, |content| rig.memory(nic).map(AMPLE, content), AMPLE, rng)?;
         Ok(Self { driver, cqs, source, sink })

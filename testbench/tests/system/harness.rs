@@ -8,7 +8,8 @@ use std::{env, fs, thread};
 use plait_driver::Counter;
 use plait_fabric::{Faults, Link, Time};
 use plait_testbench::{
-    Captured, End, Engine, Failure, Message, Outcome, QpOptions, Recording, Rig, Scenario, Setup, System,
+    Captured, End, Engine, Failure, Message, Outcome, QpOptions, Recorder, Recording, Rig, Scenario, Setup,
+    System,
 };
 use plait_wire::{Body, Packet, RoceFrame};
 use proptest::prelude::*;
@@ -55,31 +56,34 @@ pub fn folder() -> PathBuf {
     folder
 }
 
-fn on_new_rig(setup: &Setup, recording: &Recording, test: &impl Fn(&Rig) -> Done) -> Result<(), String> {
-    let rig = Rig::new(setup, recording).map_err(|failure| failure.to_string())?;
-    let result = panic::catch_unwind(AssertUnwindSafe(|| test(&rig)));
-    let finished = rig.finish();
-    let result = result.map_err(|_| format!("cycle {}: the panic above", rig.cycle()))?;
-    result.and(finished).map_err(|failure| failure.to_string())
+/// A failure comes with its cycle.
+fn on_new_rig(setup: &Setup, recorder: &Recorder, test: &impl Fn(&Rig) -> Done) -> Result<(), (u64, String)> {
+    let rig = Rig::with_recorder(setup, recorder).map_err(|failure| (0, failure.to_string()))?;
+    let result = match panic::catch_unwind(AssertUnwindSafe(|| test(&rig))) {
+        Ok(result) => result.map_err(|failure| failure.to_string()),
+        Err(_) => Err(format!("cycle {}: the panic above", rig.cycle())),
+    };
+    let result = result.inspect_err(|failure| rig.note(format!("FAILED: {failure}")));
+    let finished = rig.finish().map_err(|failure| failure.to_string());
+    result.and(finished).map_err(|failure| (rig.cycle(), failure))
 }
 
 /// Runs a test on bare hardware, and says only whether it passed.
 pub fn try_on_rig(setup: &Setup, test: impl Fn(&Rig) -> Done) -> Result<(), String> {
-    on_new_rig(setup, &Recording::default(), &test)
+    on_new_rig(setup, &Recording::default().into(), &test).map_err(|(_, failure)| failure)
 }
 
-/// Runs a test on bare hardware. If it fails, it runs again with everything recorded.
+/// Runs a test on bare hardware. If it fails, it runs again with its last moments recorded.
 pub fn on_rig(setup: &Setup, test: impl Fn(&Rig) -> Done) {
-    let Err(failure) = try_on_rig(setup, &test) else { return };
+    let Err((cycle, failure)) = on_new_rig(setup, &Recording::default().into(), &test) else { return };
     let folder = folder();
-    let recording = Recording { waveforms: Some(folder.clone()), pcap: Some(folder.join("frames.pcap")) };
-    on_new_rig(setup, &recording, &test).ok();
+    on_new_rig(setup, &Recorder::before(cycle, &folder).unwrap(), &test).ok();
     let variables = env::vars().filter(|(name, _)| name.starts_with("PROPTEST_") || name == "PLAIT_ENGINE");
     let variables: String = variables.map(|(name, value)| format!("{name}={value} ")).collect();
     let (target, name) = (env!("CARGO_CRATE_NAME"), test_name());
     let command =
         format!("cargo test -p plait-testbench --test {target} -- --include-ignored --exact {name}");
-    panic!("{failure}\nwaveforms and frames: {}\nto repeat: {variables}{command}", folder.display());
+    panic!("{failure}\nwaveforms, frames and events: {}\nto repeat: {variables}{command}", folder.display());
 }
 
 /// Runs a test on two NICs with one connection, given as NIC 0's end, and then lets the network fall silent.

@@ -17,5 +17,6 @@ mod rates;
 mod recovery;
 mod short;
 mod sizes;
+mod soak;
 mod traces;
 mod writes;

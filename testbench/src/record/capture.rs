@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -38,17 +39,25 @@ pub struct Dma {
 pub(crate) struct Pcap {
     path: PathBuf,
     writer: PcapWriter<BufWriter<File>>,
+    cycles: Range<u64>,
 }
 
 impl Pcap {
-    pub fn create(path: &Path) -> Result<Self, Failure> {
+    pub fn create(path: &Path, cycles: Range<u64>) -> Result<Self, Failure> {
         let file = File::create(path).map_err(|cause| Failure::file(path, cause))?;
         let header = PcapHeader { ts_resolution: TsResolution::NanoSecond, ..PcapHeader::default() };
         let writer = PcapWriter::with_header(BufWriter::new(file), header);
-        Ok(Self { path: path.to_owned(), writer: writer.map_err(|cause| Failure::file(path, cause))? })
+        Ok(Self {
+            path: path.to_owned(),
+            writer: writer.map_err(|cause| Failure::file(path, cause))?,
+            cycles,
+        })
     }
 
     pub fn write(&mut self, Captured { at, bytes, .. }: &Captured) -> Result<(), Failure> {
+        if !self.cycles.contains(&(at.0 / Time::CYCLE.0)) {
+            return Ok(());
+        }
         let packet =
             PcapPacket::new(Duration::from_nanos(at.0 / Time::from_ns(1).0), bytes.len() as u32, bytes);
         self.writer.write_packet(&packet).map(drop).map_err(|cause| Failure::file(&self.path, cause))

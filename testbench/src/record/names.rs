@@ -7,7 +7,7 @@ use plait_wire::{Opcode, Operation};
 const OPERATIONS: u8 = 32;
 
 /// As in `RC WriteFirst`, `MP Feedback` or `UD SendOnly`.
-pub fn name(code: u8) -> String {
+pub(super) fn name(code: u8) -> String {
     let (service, number) = (code / OPERATIONS, code % OPERATIONS);
     let service = match (Opcode::new(code), service, number) {
         (Some(opcode), ..) if opcode.operation() == Operation::Cnp => return "CNP".into(),
