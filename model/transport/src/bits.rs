@@ -9,7 +9,7 @@ use crate::MAX_SPAN;
 
 const WORDS: usize = MAX_SPAN as usize / 64;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct PsnBits([u64; WORDS]);
 
 impl PsnBits {

@@ -21,7 +21,7 @@ pub(crate) struct Sample {
     pub probe: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Delay {
     base: Ticks,
     /// The average age, with weight 1/8.

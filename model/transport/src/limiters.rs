@@ -6,7 +6,7 @@ use plait_wire::Ticks;
 
 use crate::MAX_SLOTS;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Limiters {
     /// Ticks since the QP connected.
     now: i64,

@@ -20,7 +20,7 @@ pub(crate) struct Evidence {
     pub round_over: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Loss {
     round_start: Timestamp,
     /// The least and the greatest age of feedback in this round.

@@ -34,7 +34,7 @@ impl Mechanism {
 }
 
 /// The mechanisms that are off.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Off(u8);
 
 impl Off {

@@ -19,7 +19,7 @@ const MAX_STRIKES: u8 = 3;
 /// Source ports come from the dynamic range, 0xc000 and up.
 const PORT_BASE: u16 = 0xc000;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct Slot {
     port: u16,
     /// The PSN sent last.
@@ -48,7 +48,7 @@ pub(crate) struct Route {
     pub link: Option<Psn>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Paths {
     slots: [Slot; MAX_SLOTS],
     limiters: Limiters,

@@ -7,7 +7,7 @@ use crate::requests::Requests;
 use crate::scoreboard::Scoreboard;
 use crate::{Actions, Completed, Event, Offer, Position, Urgency};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Phase {
     Running,
     /// The oldest request is about to complete with this status.
@@ -15,7 +15,7 @@ enum Phase {
     Failed,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SendQueue {
     phase: Phase,
     last_event: Timestamp,

@@ -8,7 +8,7 @@ use crate::Settings;
 /// The reach counts 16ths of a PSN, and gains one with each feedback.
 const PARTS: u32 = 16;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Reach(u32);
 
 impl Reach {

@@ -43,7 +43,7 @@ pub struct Verdict {
 }
 
 /// The state of a QP's receiver.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Receiver {
     mtu: Mtu,
     pub(crate) bitmap: RxBitmap,

@@ -9,7 +9,7 @@ use crate::bits::PsnBits;
 const PACKET_NUMBERS: u32 = 1 << 24;
 
 /// A packet's place in the send ring.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Position {
     /// The index of its request.
     pub entry: u16,
@@ -17,7 +17,7 @@ pub struct Position {
     pub packet: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Requests {
     /// The position of the cumulative PSN.
     head: Position,

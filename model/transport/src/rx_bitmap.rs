@@ -15,7 +15,7 @@ pub(crate) enum Standing {
     Beyond,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct RxBitmap {
     size: u32,
     cumulative: Psn,

@@ -12,7 +12,7 @@ use plait_wire::Psn;
 use crate::Answer;
 use crate::bits::PsnBits;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Scoreboard {
     cumulative: Psn,
     outstanding: u32,

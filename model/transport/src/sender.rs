@@ -101,7 +101,7 @@ pub struct Actions {
 }
 
 /// The state of a QP's sender.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Sender {
     settings: Settings,
     pub(crate) queue: SendQueue,

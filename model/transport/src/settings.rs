@@ -17,7 +17,7 @@ pub const RNR_FOREVER: u8 = 7;
 
 /// A QP's settings, fixed while it is connected. Each has a `QP_` register of the same name, and must
 /// fit that register's width.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Settings {
     /// The payload of a full packet.
     pub mtu: Mtu,

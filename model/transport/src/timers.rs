@@ -9,7 +9,7 @@ const MAX_BACKOFF: u32 = 4;
 /// As far ahead as an alarm can be set. A longer wait takes several.
 const LONGEST_ALARM: Ticks = (1 << 23) - 1;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Timers {
     /// Until no data may be sent: pacing below one packet a round trip, or a receiver that is not ready.
     pause: Ticks,

@@ -20,7 +20,7 @@ const WARY_RUN: u8 = 8;
 /// This many resends make a QP wary.
 const WARY: u8 = 3;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Window {
     size: u32,
     /// Eight times the average weight of the packets sent.

@@ -83,7 +83,7 @@ impl Default for Mtu {
 
 /// How long the packet that feedback answers was. Short packets cross store-and-forward switches
 /// sooner, which the sender allows for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum SizeClass {
     /// A whole MTU.
     #[default]
@@ -111,7 +111,7 @@ impl SizeClass {
 }
 
 /// How and when a packet was sent. Its feedback carries the same stamp back.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stamp {
     /// The sender's path slot, below 16.
     pub slot: u8,
@@ -133,7 +133,7 @@ impl Stamp {
 }
 
 /// What the last packet of a WRITE with immediate adds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Immediate {
     /// The value for the receiver's completion.
     pub value: u32,
@@ -142,7 +142,7 @@ pub struct Immediate {
 }
 
 /// A data packet's account of its message: enough to place the payload on its own.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Write {
     /// Where the message starts in the receiver's memory.
     pub address: u64,
@@ -157,7 +157,7 @@ pub struct Write {
 }
 
 /// The receiver's answer to one data packet or probe.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Feedback {
     /// Every PSN before this one is in memory.
     pub cumulative: Psn,
@@ -180,7 +180,7 @@ pub struct Feedback {
 }
 
 /// The part of a packet that depends on its opcode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Body {
     /// Data.
     Write(Write),
@@ -191,7 +191,7 @@ pub enum Body {
 }
 
 /// The headers of a multipath WRITE, probe or feedback. [`Headers`] has those of any packet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Packet {
     /// The destination QP, 24 bits.
     pub qp: QpId,

@@ -35,6 +35,11 @@ pub fn check<S: Strategy>(
     let seeded = (any::<u64>().no_shrink(), strategy);
     let test = |(seed, case)| property(&mut Unit::new(design, seed)?, case);
     if let Err(failure) = TestRunner::new(contextualize_config(config)).run(&seeded, test) {
+        // The test harness would run the other tests to their ends first.
+        if std::env::var_os("PLAIT_FAIL_FAST").is_some() {
+            eprintln!("{design}: {failure}");
+            std::process::exit(1);
+        }
         panic!("{design}: {failure}");
     }
 }
