@@ -1,14 +1,13 @@
 //! Packets survive the wire, and damaged frames are refused for the right reason.
 
-mod strategies;
-
 use plait_wire::{
     Body, DATA_OVERHEAD, Ecn, Envelope, FrameError, Headers, Immediate, LINE_OVERHEAD, MAX_FRAME, Packet,
     QpId, RoceFrame, Stamp, Timestamp, Write, mark_congestion, trim,
 };
 use proptest::prelude::*;
 use proptest::{collection, option, sample};
-use strategies::{address, envelope, feedback, psn, reseal};
+
+use crate::strategies::{address, envelope, feedback, psn, reseal};
 
 /// The bytes that the ICRC leaves out, besides the MAC addresses: TOS, TTL, the IP and UDP checksums,
 /// and the BTH's congestion bits.

@@ -6,9 +6,11 @@ use heck::ToShoutySnakeCase;
 use plait_wire::Status;
 use plait_wire::host::{Action, Command, Counter, ENGINE_ID, INTERFACE_VERSION, Register};
 
-const PACKAGES: &str =
-    concat!(include_str!("../../../rtl/plait_regs_pkg.sv"), include_str!("../../../rtl/plait_wire_pkg.sv"));
-const MANUAL: &str = include_str!("../../../docs/host-interface.md");
+const PACKAGES: &str = concat!(
+    include_str!("../../../../rtl/plait_regs_pkg.sv"),
+    include_str!("../../../../rtl/plait_wire_pkg.sv")
+);
+const MANUAL: &str = include_str!("../../../../docs/host-interface.md");
 
 /// `QpSendPsn` as `QP_SEND_PSN`.
 fn name(variant: impl Debug) -> String {

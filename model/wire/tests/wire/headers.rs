@@ -1,14 +1,13 @@
 //! The headers of every opcode survive the wire, with a VLAN tag or without.
 
-mod strategies;
-
 use plait_wire::{
     Aeth, Ecn, Envelope, FrameError, Headers, Observed, Opcode, Operation, QpId, RoceFrame, Stamp, Timestamp,
     Vlan, mark_congestion, trim,
 };
 use proptest::prelude::*;
 use proptest::{collection, option, sample};
-use strategies::{envelope, feedback, psn, reseal};
+
+use crate::strategies::{envelope, feedback, psn, reseal};
 
 const IP: usize = 14;
 const UDP: usize = 34;
