@@ -67,6 +67,18 @@ fn damaged_roce_frame_reaches_the_engine_as_damaged() {
 }
 
 #[test]
+fn receipts_wait_for_a_host_that_is_slow_to_take_them() {
+    let mut card = card_on(None);
+    card.takes_receipts = false;
+    (0..12).for_each(|_| drop(card.send(vec![0; 60])));
+    card.run_for(300);
+    card.takes_receipts = true;
+    card.run_for(100);
+    assert_eq!(card.receipts.len(), 12);
+    assert_eq!(card.receipts, Vec::from_iter(card.sent.iter().map(|&(_, receipt)| receipt)));
+}
+
+#[test]
 fn second_interface_and_the_other_taps_are_wires() {
     let mut pins = Pins::new(U200, 1, 0.0);
     let is_tap =

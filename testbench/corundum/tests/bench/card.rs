@@ -27,6 +27,7 @@ pub struct Card {
     /// What the host has been given: frames, and receipts for its own.
     pub received: Vec<Frame>,
     pub receipts: Vec<Receipt>,
+    pub takes_receipts: bool,
     /// The host's frames that have reached the line, with the receipts that the MAC gives for them.
     pub sent: Vec<(Frame, Receipt)>,
     dma: Dma,
@@ -45,6 +46,7 @@ impl Card {
             line: Line::default(),
             received: Vec::new(),
             receipts: Vec::new(),
+            takes_receipts: true,
             sent: Vec::new(),
             dma: Dma::new(&pins),
             from_host: Source::new("s_axis_if_tx_"),
@@ -100,7 +102,7 @@ impl Card {
         self.from_line.drive(pins);
         self.to_line.drive(pins, self.line.has_room(now));
         self.to_host.drive(pins, true);
-        let takes_receipt = pins.allows();
+        let takes_receipt = pins.allows() && self.takes_receipts;
         pins.set([COMPLETIONS, "ready"], takes_receipt);
 
         pins.design.settle().unwrap();
