@@ -1,8 +1,9 @@
 # Each target first installs the tools that it needs and lacks, and says so. After `make setup`,
 # plain `cargo test` and `cargo run --release` work.
 
-.PHONY: help setup demo test lint depth plain sizes guest interop interop-short bench full
+.PHONY: help setup demo test lint depth prove soak coverage mutate mutate-model fuzz plain sizes guest interop interop-short bench full
 .NOTPARALLEL:
+SHELL = bash
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 20
@@ -27,6 +28,35 @@ PLAIT = cargo test --workspace --no-run --quiet && $${CARGO_TARGET_DIR:-target}/
 depth: ## Synthesise the Corundum block and hold it to constraints/budget.toml
 	@scripts/setup.sh verilator yosys
 	$(PLAIT) synth --top mqnic_app_block --budget constraints/budget.toml
+
+VERIFY = cargo test --workspace --no-run --quiet && $${CARGO_TARGET_DIR:-target}/debug/verify
+# For the long checks. The same command on N machines, with SHARD=1/N to N/N, shares the work.
+TIME = 10min
+SHARD = 1/1
+
+prove: ## Prove the core with Yosys and ABC; FLAGS=--full adds the built sizes
+	@scripts/setup.sh verilator yosys abc
+	source scripts/find.sh && export YOSYS="$$(find_yosys)" ABC="$$(find_abc)" && $(VERIFY) prove $(FLAGS)
+
+soak: ## Run random episodes in lock step for TIME, on all cores
+	@scripts/setup.sh verilator
+	$(PLAIT) soak --time $(TIME) --shard $(SHARD) $(FLAGS)
+
+coverage: ## Measure the lines, toggles and corner cases of the RTL that the tests reach
+	@scripts/setup.sh verilator scapy tshark
+	$(VERIFY) coverage $(FLAGS)
+
+mutate: ## Plant 150 faults in the RTL, and count those that the tests catch
+	@scripts/setup.sh verilator scapy tshark
+	$(VERIFY) mutate --shard $(SHARD) $(FLAGS)
+
+mutate-model: ## Run cargo-mutants on plait-wire and plait-transport
+	@scripts/setup.sh verilator scapy tshark cargo-mutants
+	scripts/mutate-model.sh $(SHARD)
+
+fuzz: ## Run cargo-fuzz on the frame parser and each file reader, for SECONDS each
+	@scripts/setup.sh cargo-fuzz
+	scripts/fuzz.sh $(SECONDS)
 
 plain: ## Write the small engine as plain Verilog, and test that in lock step
 	@scripts/setup.sh verilator yosys
@@ -57,5 +87,6 @@ bench: ## Measure the speed of the model, the RTL, lock step and the datacentre 
 	cargo bench -p plait-testbench --bench speed
 	cargo bench -p plait --bench datacentre
 
-full: setup guest lint depth plain bench ## Run every check, the slow tests too
+full: FLAGS = --full
+full: setup guest lint depth prove plain bench ## Run every check, the slow tests too
 	cargo test --workspace -- --include-ignored

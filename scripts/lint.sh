@@ -15,6 +15,7 @@ if ! verilator=$(find_verilator) || ! shellcheck=$(find_shellcheck) || ! selene=
 fi
 
 run cargo fmt --all --check
+run cargo fmt --manifest-path fuzz/Cargo.toml --check
 run "$shellcheck" --external-sources scripts/*.sh testbench/interop/guest/*.sh .ci/run
 (cd tools/wireshark && run "$selene" --no-summary ./*.lua ../../scripts/*.lua)
 
@@ -44,4 +45,14 @@ for wrapper in testbench/units/rtl/*.sv; do
     -F rtl/plait.f "$wrapper"
 done
 
+# Yosys reads the harnesses of the proofs, which leave outputs open and use few of a package's constants.
+mapfile -t harnesses < <(sed -n 's/^name = "\(.*\)"/\1/p' verify/proofs/proofs.toml)
+for harness in "${harnesses[@]}"; do
+  run "$verilator" --lint-only -Wall -Wno-UNUSED -Wno-PINCONNECTEMPTY -Wno-PROCASSINIT --top-module "$harness" \
+    -F rtl/plait.f verify/proofs/{claim,order,turnstile,"$harness"}.sv
+done
+
 run cargo clippy --workspace --all-targets -- -D warnings
+# The fuzz targets are a workspace of their own, since only cargo-fuzz can link them usefully.
+cp Cargo.lock fuzz/
+run cargo clippy --manifest-path fuzz/Cargo.toml --target-dir "${CARGO_TARGET_DIR:-target}" -- -D warnings
