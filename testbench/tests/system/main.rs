@@ -1,6 +1,7 @@
 //! Two whole NICs, in lock step unless a test says otherwise. `docs/debugging.md` says what a failure
 //! leaves behind, and how to run more cases or another engine.
 
+mod corners;
 mod datacentre;
 mod driver;
 mod errors;

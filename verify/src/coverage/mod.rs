@@ -18,8 +18,27 @@ use crate::{repository, suite};
 /// In percent.
 const LINE_TARGET: usize = 98;
 const TOGGLE_TARGET: usize = 90;
-/// The tests that need a waveform, which this build cannot record.
-const TRACED_TESTS: [&str; 2] = ["evidence::", "crosses_the_engine_in_40_cycles"];
+/// Counting slows a simulation tenfold, so the tests of speed and the longest random ones are left out. So are
+/// those that need a waveform, which this build cannot record.
+fn filters(suite: &str) -> Option<&'static [&'static str]> {
+    const SYSTEM: &[&str] = &[
+        "corners::",
+        "driver::",
+        "errors::",
+        "frames::",
+        "fuzz::",
+        "lifecycle::",
+        "recovery::",
+        "soak::hostile",
+        "writes::",
+    ];
+    match suite {
+        "oracle" | "port" => None,
+        "system" => Some(SYSTEM),
+        "corundum" => Some(&["--skip", "transfers::"]),
+        _ => Some(&[]),
+    }
+}
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -89,11 +108,11 @@ pub fn main(flags: &Flags) -> Result<bool> {
 fn run(rtl: &Rtl, work: &Path) -> Result<()> {
     let suites = suite::build(rtl, "coverage", work)?;
     fs::remove_dir_all(work.join("counts")).ok();
-    for suite in suites {
+    for (suite, filters) in suites.iter().filter_map(|suite| Some((suite, filters(suite.name)?))) {
         let counts = work.join("counts").join(if suite.is_of_units() { "units" } else { "engine" });
         fs::create_dir_all(&counts)?;
         let mut command = suite.command();
-        command.arg("--quiet").args(TRACED_TESTS.iter().flat_map(|name| ["--skip", name]));
+        command.arg("--quiet").args(filters);
         ensure!(command.env("PLAIT_COUNTS", counts).status()?.success(), "a test of `{}` failed", suite.name);
     }
     Ok(())

@@ -53,6 +53,24 @@ fn read_that_comes_again_while_it_is_being_served_is_answered_to_its_end() {
 }
 
 #[test]
+fn reads_past_what_the_engine_can_hold_go_unanswered_until_they_come_again() {
+    const READS: u32 = 800;
+    in_rc(|bench, plan| {
+        let (peer, buffer) = (bench.peer(plan), bench.buffer(1, 4 * MTU));
+        let read = |number| peer.send(peer.request_for(op::READ, 4 * number, buffer.whole()), &[]);
+        for number in 0..READS {
+            read(number);
+            bench.rig.run_for(10).unwrap();
+        }
+        let answered = bench.settle().iter().filter(|frame| frame.code() == op::RESPONSE_LAST).count() as u32;
+        let overruns = bench.count(1, Counter::ReplyOverruns);
+        assert!(overruns > 0 && answered + overruns == READS, "{answered} answered, {overruns} not");
+        read(0);
+        assert_responses(&bench.settle(), &buffer, 0);
+    });
+}
+
+#[test]
 fn duplicate_read_is_checked_like_any_other() {
     in_rc(|bench, plan| {
         let (peer, buffer) = (bench.peer(plan), bench.buffer(1, 100));
