@@ -45,10 +45,10 @@ for wrapper in testbench/units/rtl/*.sv; do
     -F rtl/plait.f "$wrapper"
 done
 
-# Yosys reads the harnesses of the proofs, which leave outputs open and use few of a package's constants.
-mapfile -t harnesses < <(sed -n 's/^name = "\(.*\)"/\1/p' verify/proofs/proofs.toml)
+# The harnesses of the proofs leave outputs open, and use few of a package's constants.
+mapfile -t harnesses < <(sed -n 's/^name = "\(.*\)"/proof_\1/p' verify/proofs/proofs.toml)
 for harness in "${harnesses[@]}"; do
-  run "$verilator" --lint-only -Wall -Wno-UNUSED -Wno-PINCONNECTEMPTY -Wno-PROCASSINIT --top-module "$harness" \
+  run "$verilator" --lint-only -Wall -Wno-UNUSED -Wno-PINCONNECTEMPTY --top-module "$harness" \
     -F rtl/plait.f verify/proofs/{claim,order,turnstile,"$harness"}.sv
 done
 

@@ -9,8 +9,10 @@ module claim (
   input logic lemmas_i
 );
 
-  logic [5:0] age_q = '0;
+  logic [5:0] age_q;
   logic       good;
+
+  initial age_q = '0;
 
 `ifdef NO_LEMMAS
   assign good = holds_i;
@@ -19,14 +21,14 @@ module claim (
 `endif
 
 `ifdef STEP
-  always_ff @(posedge clk_i) age_q <= age_q + 6'(age_q < `STEP);
+  always @(posedge clk_i) age_q <= age_q + 6'(age_q < `STEP);
 
   always_comb begin
     if (age_q < `STEP) assume (good);
     else assert (good);
   end
 `else
-  always_ff @(posedge clk_i) age_q <= 6'd1;
+  always @(posedge clk_i) age_q <= 6'd1;
 
   always_comb begin
     if (age_q == '0) assume (rst_i);

@@ -35,6 +35,7 @@ module order #(
     if (rst_i) {count_o, place_q, waited_q} <= '0;
   end
 
-  assign holds_o = (!valid_i || (count_o != '0 && (place_q != 1 || head_i == item_q))) && waited_q <= 3'(PATIENCE);
+  assign holds_o = (!valid_i || (count_o != '0 && (place_q != 1 || head_i == item_q)))
+      && waited_q <= 3'(PATIENCE);
 
 endmodule

@@ -1,15 +1,16 @@
-// plait_multipath_receiver, with its plait_rx_bitmap, accepts no PSN twice, and its cumulative PSN never moves
-// back or passes one that it has not accepted. That holds for requests and for responses, from any first PSN
-// and for any number of laps: a PSN becomes new again when it is half the space behind.
+// plait_multipath_receiver, with its plait_rx_bitmap, accepts no PSN twice, and its cumulative PSN never
+// moves back or passes one that it has not accepted. That holds for requests and for responses, from any
+// first PSN and for any number of laps: a PSN becomes new again when it is half the space behind.
 //
 // It watches any one PSN, in either bitmap of any one QP.
-module bitmap
+module proof_bitmap
   import plait_wire_pkg::*;
   import plait_transport_pkg::*;
 #(
   parameter int BITMAP = 64
 ) (
-  input logic     clk_i, rst_i, valid_i, s1_connect_i, s0_response_i, s1_restart_i, s3_heard_i, s3_fills_entry_i,
+  input logic     clk_i, rst_i, valid_i, s1_connect_i, s0_response_i, s1_restart_i,
+  input logic     s3_heard_i, s3_fills_entry_i,
   input qp_t      qp_i,
   input psn_t     first_i, s1_base_i,
   input count_t   size_i,
@@ -28,8 +29,8 @@ module bitmap
   plait_stages u_stages (.clk_i, .rst_i, .wipe_i('0), .valid_i, .qp_i, .s1_connect_i, .pipe_o(pipe));
 
   plait_multipath_receiver #(.QPS(QPS), .BITMAP(BITMAP)) u_dut (
-    .clk_i, .pipe_i(pipe), .first_i, .size_i, .s0_arrival_i, .s0_response_i, .s1_restart_i, .s1_base_i, .s2_mtu_i,
-    .s3_heard_i, .s3_status_i, .s3_fills_entry_i, .s6_ruling_o(ruling),
+    .clk_i, .pipe_i(pipe), .first_i, .size_i, .s0_arrival_i, .s0_response_i, .s1_restart_i, .s1_base_i,
+    .s2_mtu_i, .s3_heard_i, .s3_status_i, .s3_fills_entry_i, .s6_ruling_o(ruling),
     .s6_early_o(), .s6_beyond_o(), .s6_entries_o()
   );
 
@@ -59,7 +60,8 @@ module bitmap
   logic connects, arrives, was_seen, is_accepted, was_behind, is_behind;
 
   assign connects    = mine[6] && pipe.connect[6];
-  assign arrives     = mine[6] && !connects && response_q[6] == responses_q && (restart_q[6] ? connected_q : live_q);
+  assign arrives     = mine[6] && !connects && response_q[6] == responses_q
+      && (restart_q[6] ? connected_q : live_q);
   assign from        = restart_q[6] ? base_q[6] : cumulative_q;
   assign to          = ruling.feedback.cumulative;
   assign was_behind  = is_backward(watched_q - from);
@@ -68,9 +70,13 @@ module bitmap
   assign is_accepted = ruling.accept && psn_q[6] == watched_q;
 
   always_ff @(posedge clk_i) begin
-    if (arrives) {live_q, cumulative_q, seen_q} <= {1'b1, to, was_behind ? is_behind : was_seen || is_accepted};
+    if (arrives) begin
+      {live_q, cumulative_q} <= {1'b1, to};
+      seen_q                 <= was_behind ? is_behind : was_seen || is_accepted;
+    end
     if (connects) begin
-      {connected_q, live_q, cumulative_q, seen_q} <= {1'b1, !responses_q, first_i, is_backward(watched_q - first_i)};
+      {connected_q, live_q, cumulative_q} <= {1'b1, !responses_q, first_i};
+      seen_q                              <= is_backward(watched_q - first_i);
     end
     if (rst_i) {connected_q, live_q, watched_q, responses_q} <= {2'b00, first_i, s0_response_i};
   end

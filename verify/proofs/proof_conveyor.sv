@@ -1,5 +1,5 @@
 // plait_conveyor gives out each item exactly CYCLES after it took it, and nothing else.
-module conveyor #(
+module proof_conveyor #(
   parameter int CYCLES = 1
 ) (
   input logic clk_i, rst_i, valid_i, item_i

@@ -1,6 +1,6 @@
 // plait_fifo loses, invents and reorders nothing, and tells its room and emptiness exactly, if it is never
 // pushed when full or popped when it offers nothing.
-module fifo #(
+module proof_fifo #(
   parameter int DEPTH      = 4,
   parameter int SLACK      = 0,
   parameter bit REGISTERED = 1'b0,

@@ -1,9 +1,9 @@
 // In plait_sender, a path slot is chosen for a packet only if the ticks charged to it over any interval up to
-// now are at most that interval, plus a burst. Each choice is charged the slot's gap, which is one full packet
-// at its rate.
+// now are at most that interval, plus a burst. Each choice is charged the slot's gap, which is one full
+// packet at its rate.
 //
 // `excess_q` is the most by which the charges of any interval exceed it: that is what a leaky bucket holds.
-module limiters
+module proof_limiters
   import plait_wire_pkg::*;
   import plait_transport_pkg::*;
 #(
@@ -27,7 +27,7 @@ module limiters
   ticks_t [5:3]             elapsed_q;
   logic [5:3][15:0]         burst_q;
   ticks_t                   excess_q, s5_excess;
-  logic                     qp, live_q, s5_charged;
+  logic                     qp, starting_q, s5_charged;
 
   plait_sender #(.QPS(QPS), .BITMAP(64), .SLOTS(SLOTS)) u_dut (
     .clk_i, .rst_i, .wipe_i, .settings_i, .tuning_i, .valid_i, .event_i, .pipe_o(pipe),
@@ -47,16 +47,16 @@ module limiters
     elapsed_q <= {elapsed_q[4:3], u_dut.s2_elapsed_q};
     burst_q   <= {burst_q[4:3], u_dut.u_paths.u_limiters.s2_share_i};
     if (mine[5]) excess_q <= s5_excess + (s5_charged ? ticks_t'(u_dut.u_paths.u_limiters.s5_ticks_i) : '0);
-    // A new connection has saved up nothing.
-    if (mine[5] && pipe.connect[5]) begin
-      {live_q, excess_q} <= {1'b1, ticks_t'(u_dut.u_paths.u_limiters.first_share_i)};
-    end
-    if (rst_i) {live_q, slot_q} <= {1'b0, settings_i.cap_slot[$clog2(SLOTS)-1:0]};
+    // A new connection has saved up nothing. Until there is one, the slot owes whatever its memory says.
+    if (mine[5] && pipe.connect[5]) excess_q <= ticks_t'(u_dut.u_paths.u_limiters.first_share_i);
+    if (starting_q) excess_q <= ticks_t'(debts[slot_q]);
+    if (rst_i) slot_q <= settings_i.cap_slot[$clog2(SLOTS)-1:0];
+    starting_q <= rst_i;
   end
 
   claim u_claim (
-    .clk_i, .rst_i, .holds_i(!live_q || !s5_charged || s5_excess <= ticks_t'(burst_q[5])),
-    .lemmas_i(!live_q || excess_q <= ticks_t'(debts[slot_q]))
+    .clk_i, .rst_i, .holds_i(!s5_charged || s5_excess <= ticks_t'(burst_q[5])),
+    .lemmas_i(starting_q || excess_q <= ticks_t'(debts[slot_q]))
   );
 
 endmodule

@@ -1,11 +1,13 @@
 // plait_mailbox loses and invents nothing, if it is pushed only when it has room.
-module mailbox_cell (
+module proof_mailbox (
   input logic clk_i, rst_i, push_i, item_i, pop_i, pick_i
 );
 
   logic room, valid, head, count, in_order;
 
-  plait_mailbox u_dut (.clk_i, .rst_i, .push_i, .item_i, .room_o(room), .valid_o(valid), .head_o(head), .pop_i);
+  plait_mailbox u_dut (
+    .clk_i, .rst_i, .push_i, .item_i, .room_o(room), .valid_o(valid), .head_o(head), .pop_i
+  );
 
   always_comb assume ((room || !push_i) && (valid || !pop_i));
 

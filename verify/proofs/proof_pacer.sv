@@ -3,7 +3,7 @@
 // it open.
 //
 // `excess_q` is the most by which any interval up to now is over the rate: that is what a leaky bucket holds.
-module pacer #(
+module proof_pacer #(
   parameter int BURST = 128
 ) (
   input logic        clk_i, rst_i,
@@ -31,7 +31,8 @@ module pacer #(
 
   claim u_claim (
     .clk_i, .rst_i, .holds_i(!open || excess_q <= 40'(256 * BURST)),
-    .lemmas_i(excess_q == 40'(u_dut.debt_q) && closed_q <= LAG && excess_q <= 40'(256 * BURST) + 40'({closed_q, 23'b0}))
+    .lemmas_i(excess_q == 40'(u_dut.debt_q) && closed_q <= LAG
+        && excess_q <= 40'(256 * BURST) + 40'({closed_q, 23'b0}))
   );
 
 endmodule

@@ -1,5 +1,5 @@
 // An event finds in plait_qp_state what its QP's previous event left there, and that event is done with it.
-module qp_state
+module proof_qp_state
   import plait_transport_pkg::*;
 #(
   parameter int READ  = 0,

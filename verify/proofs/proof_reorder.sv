@@ -1,6 +1,6 @@
 // plait_reorder returns its items in order, each once its transfer has ended and with that transfer's error,
 // in whatever order the transfers end.
-module reorder
+module proof_reorder
   import plait_engine_pkg::*;
 #(
   parameter int TAGS = 4
@@ -42,7 +42,8 @@ module reorder
 
   claim u_claim (
     .clk_i, .rst_i, .lemmas_i(1'b1),
-    .holds_i(in_order && empty == (count == '0) && (!valid || (!running_q[oldest_q] && error == failed_q[oldest_q])))
+    .holds_i(in_order && empty == (count == '0)
+        && (!valid || (!running_q[oldest_q] && error == failed_q[oldest_q])))
   );
 
 endmodule

@@ -1,6 +1,6 @@
-// plait_sender never sends a PSN that is its span or more past the cumulative one, and never has more than its
-// span outstanding: in either mode, whatever its events say.
-module span
+// plait_sender never sends a PSN that is its span or more past the cumulative one, and never has more than
+// its span outstanding: in either mode, whatever its events say.
+module proof_span
   import plait_wire_pkg::*;
   import plait_transport_pkg::*;
 #(
@@ -52,7 +52,8 @@ module span
 
   claim u_claim (
     .clk_i, .rst_i,
-    .holds_i(!live_q || (outstanding <= span_q && (!sends || actions.label.psn - cumulative < psn_t'(span_q)))),
+    .holds_i(!live_q || (outstanding <= span_q
+        && (!sends || actions.label.psn - cumulative < psn_t'(span_q)))),
     .lemmas_i(!live_q || (kept_span == span_q && reach <= {span_q, 4'b0}))
   );
 

@@ -39,7 +39,7 @@ struct List {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Proof {
-    /// Of the harness and of its file.
+    /// Its harness has `proof_` in front.
     name: String,
     /// Values of its parameters. Bugs are planted in the first.
     sizes: Vec<String>,
@@ -145,7 +145,8 @@ impl Proof {
         cycles: Option<RangeInclusive<u32>>,
     ) -> Result<Verdict> {
         let (folder, mut rtl) = (tempfile::tempdir()?, rtl.clone());
-        for name in ["claim", "turnstile", "order", &self.name].map(|name| format!("{name}.sv")) {
+        let top = format!("proof_{}", self.name);
+        for name in ["claim", "turnstile", "order", &top].map(|name| format!("{name}.sv")) {
             rtl.0.push(Source {
                 text: repository::read(&repository::path("verify/proofs").join(&name))?,
                 name,
@@ -153,8 +154,7 @@ impl Proof {
         }
         rtl.write(folder.path())?;
         let parameters: String = size.split_whitespace().map(|setting| format!("-G {setting} ")).collect();
-        let read =
-            format!("read_slang -j1 -D SYNTHESIS {defines} {parameters} --top {} -F {FILE_LIST}", self.name);
+        let read = format!("read_slang -j1 -D SYNTHESIS {defines} {parameters} --top {top} -F {FILE_LIST}");
         let mut yosys = tool("YOSYS", "yosys");
         yosys.current_dir(&folder).args(["-q", "-q", "-l", "log", "-p", &format!("{read}; {LOWERING}")]);
         output_of(&mut yosys)
