@@ -10,7 +10,7 @@ use crate::console::Error;
 use crate::request::Refusal;
 
 /// What a shell reports for a program that was interrupted.
-const INTERRUPTED: i32 = 130;
+pub const INTERRUPTED: i32 = 130;
 
 /// A file that is known to be writable, and the folder in which to prepare it.
 pub struct Staged {

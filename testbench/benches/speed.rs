@@ -13,8 +13,8 @@ const MOST_MEGABYTES: f64 = 300.0;
 /// Each engine, and the least that its speed may be as a multiple of the first's.
 const ENGINES: [(&str, Engine, Option<f64>); 3] = [
     ("RTL", Engine::Rtl, None),
-    ("Cycle model", Engine::Model, Some(3.0)),
-    ("Lock step", Engine::Cosim, Some(0.6)),
+    ("Cycle model", Engine::Model, Some(5.0)),
+    ("Lock step", Engine::Cosim, Some(0.75)),
 ];
 
 /// Cycles a second, with both NICs, their hosts and every check running.

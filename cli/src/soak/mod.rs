@@ -18,6 +18,7 @@ use self::report::{Finding, Report};
 use crate::console::{self, Error};
 use crate::progress::Meter;
 use crate::run::variant;
+use crate::staging::INTERRUPTED;
 use crate::units::{count, duration, grouped};
 
 const USUAL_TIME: Duration = Duration::from_secs(60);
@@ -97,8 +98,14 @@ pub fn main(flags: &Flags) -> Result<(), Error> {
         report: Mutex::new(Report::new(engine, flags.seed, flags.shard)),
     };
     let is_stopped = Arc::clone(&soak.is_stopped);
+    let interrupt = move || {
+        // It is shrinking a case that is saved already, or this is the second interrupt.
+        if is_stopped.swap(true, Relaxed) {
+            std::process::exit(INTERRUPTED);
+        }
+    };
     // Without a handler an interrupt loses the totals, which is no reason not to run.
-    ctrlc::set_handler(move || is_stopped.store(true, Relaxed)).ok();
+    ctrlc::set_handler(interrupt).ok();
 
     let jobs =
         flags.jobs.map_or_else(|| thread::available_parallelism().map_or(1, NonZero::get), usize::from);
@@ -176,7 +183,10 @@ impl Soak<'_> {
         let unsaved =
             |cause| Error::failed(format!("episode {number}: {failure}\nIt cannot be saved: {cause}"));
         episode.save(&folder).map_err(unsaved)?;
-        console::note(format!("Episode {number} has failed. Shrinking it."));
+        console::note(format!(
+            "Episode {number} has failed, and is saved in {}. Shrinking it.",
+            folder.display()
+        ));
         let case = episode.shrunk().save(&folder).map_err(unsaved)?;
         Ok(Finding { episode: number, failure: failure.to_string(), case: case.display().to_string() })
     }

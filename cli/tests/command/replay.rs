@@ -184,7 +184,7 @@ fn layout_names_only_signals_and_struct_fields_that_the_waveform_has() {
             _ => {}
         }
     }
-    let wanted = Vec::from_iter(layout.lines().filter(|line| line.starts_with("TOP")));
+    let wanted = Vec::from_iter(layout.split_whitespace().filter(|word| word.starts_with("TOP")));
     assert!(wanted.iter().any(|signal| signal.ends_with("s7_actions_o.label.psn[23:0]")));
     assert_eq!(Vec::from_iter(wanted.into_iter().filter(|signal| !signals.contains(*signal))), [""; 0]);
 }

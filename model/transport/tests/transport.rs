@@ -84,7 +84,12 @@ fn story(without: &[Mechanism]) -> Vec<Actions> {
     sender.step(Timestamp::new(0), &Event::Posted(FIRST.first_entry().wrapping_add(1000)));
     let (mut flying, mut story) = (Vec::<(u32, Transmit)>::new(), Vec::new());
     for now in (0..400_000).step_by(80) {
-        let mut events = vec![Event::Timer, Event::Turn(Some(Offer { payload: 4096, last: true }))];
+        let mut events = vec![
+            Event::Timer,
+            Event::Turn(
+                (sender.cursor().entry != sender.tail()).then_some(Offer { payload: 4096, last: true }),
+            ),
+        ];
         for (_, Transmit { psn, stamp, link, position }) in flying.extract_if(.., |(due, _)| *due <= now) {
             let write = position.map(|_| Write { length: 4096, ..Write::default() });
             let marked = stamp.port % 4 == 1 || (100_000..130_000).contains(&now);
@@ -101,6 +106,9 @@ fn story(without: &[Mechanism]) -> Vec<Actions> {
             story.push(actions);
         }
     }
+    assert_eq!(sender.tail(), FIRST.first_entry().wrapping_add(1000));
+    let fresh = story.iter().filter(|actions| actions.counters.contains(Counter::TxData)).count();
+    assert_eq!(sender.cursor().entry, FIRST.first_entry().wrapping_add(fresh as u16));
     story
 }
 

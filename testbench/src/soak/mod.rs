@@ -23,7 +23,7 @@ use crate::{
 /// The most messages, cycles or frames of one step.
 const LONGEST_STEP: u64 = 100_000_000;
 /// The cycles that shrinking may spend.
-const SHRINKING: u64 = 20_000_000;
+const SHRINKING: u64 = 5_000_000;
 
 /// A story for two NICs: connections are made, loaded and torn down, hosts crash, and a peer turns hostile.
 ///
@@ -104,13 +104,15 @@ impl Episode {
     /// An episode that fails in the same way with fewer steps, or else this one.
     #[must_use]
     pub fn shrunk(&self) -> Self {
-        let (mut smallest, mut spent) = (self.clone(), 0);
+        let (mut smallest, mut longest, mut left) = (self.clone(), SHRINKING, SHRINKING);
         let mut failure_of = |episode: &Self| {
-            let limit = SHRINKING.saturating_sub(spent);
+            // One that has run longer than the last to fail is of no use.
+            let limit = longest.min(left);
             let mut watch =
                 |cycles| if cycles < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-            let (tally, failure) = episode.run(&mut watch);
-            spent += tally.cycles;
+            let (tally, failure) = (limit > 0).then(|| episode.run(&mut watch))?;
+            left = left.saturating_sub(tally.cycles);
+            longest = if failure.is_some() { tally.cycles + 1 } else { longest };
             failure.as_ref().map(kind_of)
         };
         let Some(kind) = failure_of(self) else { return smallest };
