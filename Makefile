@@ -1,7 +1,8 @@
 # Each target first installs the tools that it needs and lacks, and says so. After `make setup`,
 # plain `cargo test` and `cargo run --release` work.
 
-.PHONY: help setup demo test lint depth prove soak coverage mutate mutate-model fuzz plain sizes guest interop interop-short bench full
+.PHONY: help setup demo install test lint depth prove soak coverage mutate mutate-model fuzz plain sizes guest interop interop-short \
+	programs programs-short examples packages packages-short bench full
 .NOTPARALLEL:
 SHELL = bash
 
@@ -15,6 +16,10 @@ demo: ## Move data between two simulated NICs, RTL and model in lock step
 	@scripts/setup.sh verilator
 	cargo run --release
 
+install: ## Install `plait` beside cargo
+	@scripts/setup.sh verilator
+	cargo install --locked --path cli
+
 test: setup ## Run the tests
 	cargo test --workspace
 
@@ -23,13 +28,14 @@ lint: ## Check the Rust, SystemVerilog, shell, Lua and Python
 	@scripts/lint.sh
 
 # With --workspace and the tests, it reuses what `make test` has built.
-PLAIT = cargo test --workspace --no-run --quiet && $${CARGO_TARGET_DIR:-target}/debug/plait
+BUILT = cargo test --workspace --no-run --quiet && $${CARGO_TARGET_DIR:-target}/debug
+PLAIT = $(BUILT)/plait
+VERIFY = $(BUILT)/verify
 
 depth: ## Synthesise the Corundum block and hold it to constraints/budget.toml
 	@scripts/setup.sh verilator yosys
 	$(PLAIT) synth --top mqnic_app_block --budget constraints/budget.toml
 
-VERIFY = cargo test --workspace --no-run --quiet && $${CARGO_TARGET_DIR:-target}/debug/verify
 # For the long checks. The same command on N machines, with SHARD=1/N to N/N, shares the work.
 TIME = 10min
 SHARD = 1/1
@@ -82,11 +88,32 @@ interop: guest ## Test RoCEv2 against Linux Soft-RoCE in a QEMU guest
 interop-short: guest ## The same in short, as CI does
 	cargo test --workspace --test interop -- --ignored --skip long::
 
+programs programs-short: SKIP = $(if $(findstring short,$@),--skip long::)
+programs: ## Run Debian's perftest and pingpong, and a C test of every verb, under `plait exec`
+programs programs-short:
+	@scripts/setup.sh verilator perftest
+	cargo test --workspace --test programs -- --ignored --nocapture $(SKIP)
+
+examples: ## Run the examples that use the crates from outside the workspace
+	@scripts/setup.sh verilator
+	@scripts/examples.sh test
+	@scripts/examples.sh run
+
+packages: ## Install the last commit from git and from its crates, and run it with the sources gone
+	@scripts/setup.sh verilator yosys perftest
+	scripts/packages.sh git
+	scripts/packages.sh crates
+
+packages-short:
+	@scripts/setup.sh verilator yosys perftest
+	scripts/packages.sh short
+
 bench: ## Measure the speed of the model, the RTL, lock step and the datacentre simulator
 	@scripts/setup.sh verilator
 	cargo bench -p plait-testbench --bench speed
 	cargo bench -p plait --bench datacentre
 
 full: FLAGS = --full
-full: setup guest lint depth prove plain bench ## Run every check, the slow tests too
+full: setup guest lint depth prove plain examples packages bench ## Run every check, the slow tests too
+	@scripts/setup.sh perftest
 	cargo test --workspace -- --include-ignored

@@ -16,6 +16,7 @@ fi
 
 run cargo fmt --all --check
 run cargo fmt --manifest-path fuzz/Cargo.toml --check
+scripts/examples.sh fmt --check
 run "$shellcheck" --external-sources scripts/*.sh testbench/interop/guest/*.sh .ci/run
 (cd tools/wireshark && run "$selene" --no-summary ./*.lua ../../scripts/*.lua)
 
@@ -52,7 +53,10 @@ for harness in "${harnesses[@]}"; do
     -F rtl/plait.f verify/proofs/{claim,order,turnstile,"$harness"}.sv
 done
 
+run "$verilator" --lint-only -Wall examples/own-block/rtl/checksum.sv
+
 run cargo clippy --workspace --all-targets -- -D warnings
+scripts/examples.sh clippy --all-targets -- -D warnings
 # The fuzz targets are a workspace of their own, since only cargo-fuzz can link them usefully.
 cp Cargo.lock fuzz/
 run cargo clippy --manifest-path fuzz/Cargo.toml --target-dir "${CARGO_TARGET_DIR:-target}" -- -D warnings

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs those of the named tools that are missing: make, verilator, yosys, scapy, tshark, linters,
-# abc, cargo-fuzz, cargo-mutants.
+# abc, perftest, cargo-fuzz, cargo-mutants.
 #
 # A suitable tool that is already there is used. Otherwise it comes from conda-forge into .tools if
 # micromamba, mamba or conda exists, else from the system's package manager. Python packages, and
@@ -81,6 +81,14 @@ need_tshark() {
   tshark_runs_lua || die "cannot install a tshark that runs Lua; install one and try again"
 }
 
+# Debian's verbs programs and header, and `ip` for their network namespace.
+need_perftest() {
+  need_program cc
+  [[ -x $TOOLS/perftest/usr/bin/ib_write_bw ]] ||
+    from_debs perftest ibverbs-utils ibverbs-providers libibverbs-dev libibverbs1 iproute2 ||
+    die "cannot unpack perftest, which needs apt"
+}
+
 need_linters() {
   if ! { cargo fmt --version && cargo clippy --version; } &>/dev/null; then
     say "installing rustfmt and clippy with rustup"
@@ -104,7 +112,7 @@ for tool in "$@"; do
     make) need_program make ;;
     cargo-fuzz) need_crate "$CARGO_FUZZ" ;;
     cargo-mutants) need_crate "$CARGO_MUTANTS" ;;
-    verilator | yosys | abc | scapy | tshark | linters) "need_$tool" ;;
+    verilator | yosys | abc | scapy | tshark | perftest | linters) "need_$tool" ;;
     *) die "unknown tool '$tool'; the top of $0 lists them" ;;
   esac
 done

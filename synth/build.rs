@@ -8,7 +8,7 @@ use std::{env, fs};
 mod file_list;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let rtl = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../rtl");
+    let rtl = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("embedded/rtl");
     let list = rtl.join(file_list::NAME);
     println!("cargo::rerun-if-changed={}", list.display());
 

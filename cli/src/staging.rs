@@ -23,6 +23,13 @@ pub struct Staged {
 pub fn stage<const N: usize>(
     files: [(&'static str, Option<&Path>); N],
 ) -> Result<[Option<Staged>; N], Refusal> {
+    prepare(files).inspect(|all| remove_on_interrupt(all.iter().flatten()))
+}
+
+/// The same for a command that sees to interrupts itself.
+pub fn prepare<const N: usize>(
+    files: [(&'static str, Option<&Path>); N],
+) -> Result<[Option<Staged>; N], Refusal> {
     let mut all = [const { None::<Staged> }; N];
     for (index, (name, path)) in files.into_iter().enumerate() {
         let Some(path) = path else { continue };
@@ -32,7 +39,6 @@ pub fn stage<const N: usize>(
         }
         all[index] = Some(staged);
     }
-    remove_on_interrupt(all.iter().flatten().map(|staged| staged.folder().to_owned()).collect());
     Ok(all)
 }
 
@@ -107,7 +113,8 @@ fn place(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-fn remove_on_interrupt(folders: Vec<PathBuf>) {
+pub fn remove_on_interrupt<'a>(files: impl Iterator<Item = &'a Staged>) {
+    let folders = Vec::from_iter(files.map(|staged| staged.folder().to_owned()));
     if folders.is_empty() {
         return;
     }

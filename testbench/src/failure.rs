@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use plait_wire::Status;
 
+use crate::rig::BUS_PATIENCE;
+
 /// Why a simulation stopped, or did not start.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -12,7 +14,7 @@ pub enum Failure {
     Check {
         /// Clock cycles since the simulation began; in a waveform, this is at `4 * cycle` ns.
         cycle: u64,
-        /// The NIC, 0 or 1.
+        /// The NIC's number.
         nic: usize,
         /// What was wrong.
         fault: Fault,
@@ -91,6 +93,11 @@ impl Failure {
 
     pub(crate) fn invalid(name: &'static str, reason: impl ToString) -> Self {
         Self::Invalid { name, reason: reason.to_string() }
+    }
+
+    pub(crate) fn unanswered(cycle: u64, nic: usize, address: u16) -> Self {
+        let reason = format!("NIC {nic} has not answered a read of {address:#x} for {BUS_PATIENCE} cycles");
+        Self::Stuck { cycle, reason }
     }
 
     pub(crate) fn file(path: &Path, reason: impl ToString) -> Self {

@@ -11,6 +11,7 @@
 //!
 //! An [`Episode`] is a longer story, for soak tests, in which things are also torn down and attacked.
 //! A [`Datacentre`] puts any number of such NICs in a network of packet-level hosts.
+//! A [`Lan`] has NICs that come and go, for software that brings its own bytes.
 //! A [`Port`] plugs one into a QEMU guest or a TAP device.
 //!
 //! Each engine is the cycle model, the RTL, or both in lock step: see [`Engine`].
@@ -20,6 +21,7 @@ mod datacentre;
 mod device;
 mod failure;
 mod host;
+mod lan;
 mod mac;
 mod monitor;
 mod nic;
@@ -37,14 +39,10 @@ mod system;
 mod trace;
 mod wire;
 
-/// The example in the driver's manual runs as a test.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/driver.md")]
-struct DriverManual;
-
 pub use datacentre::Datacentre;
 pub use failure::{Failure, Fault};
-pub use host::{HostLink, Transfer};
+pub use host::{Foreign, HostLink, Transfer};
+pub use lan::{Lan, LanHost, LanSetup};
 pub use options::QpOptions;
 pub use oracle::{End, Message, Op};
 pub use plait_driver::Mode;

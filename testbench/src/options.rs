@@ -59,7 +59,7 @@ impl QpOptions {
         Ok([self.draw_one(paths, rng)?, self.draw_one(paths, rng)?])
     }
 
-    fn draw_one(&self, paths: &[Link], rng: &mut impl Rng) -> Result<(Settings, Psn), Failure> {
+    pub(crate) fn draw_one(&self, paths: &[Link], rng: &mut impl Rng) -> Result<(Settings, Psn), Failure> {
         let mtu = self.checked_mtu()?;
         let frame = mtu.bytes() as usize + DATA_OVERHEAD;
         let network = Topology::parallel_paths(paths).round_trip(0, 1, frame, DATA_OVERHEAD);

@@ -69,8 +69,7 @@ impl World {
                 return Ok(value);
             }
         }
-        let reason = format!("NIC {nic} has not answered a read of {address:#x} for {BUS_PATIENCE} cycles");
-        Err(Failure::Stuck { cycle: self.cycle, reason })
+        Err(Failure::unanswered(self.cycle, nic, address))
     }
 }
 
@@ -106,7 +105,7 @@ impl Rig {
         let events = events.as_deref().map(|path| Events::create(path, told.clone())).transpose()?;
         let world = World {
             nics: [nic(0)?, nic(1)?],
-            wire: Wire::new(&setup.paths, setup.seed, pcap),
+            wire: Wire::new(2, &setup.paths, setup.seed, pcap),
             cycle: 0,
             events,
         };

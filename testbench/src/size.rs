@@ -5,7 +5,7 @@ use std::fmt;
 use plait_engine::Config;
 use serde::{Deserialize, Serialize};
 
-const LIST: &str = include_str!("../../rtl/configs.txt");
+const LIST: &str = include_str!("../embedded/configs.txt");
 
 /// A named configuration of the engine. `rtl/configs.txt` gives the parameters of each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! The network between the two NICs, carrying real bytes.
+//! The network between the NICs, carrying real bytes.
 
 use std::collections::VecDeque;
 use std::net::Ipv4Addr;
@@ -11,7 +11,7 @@ use crate::record::Pcap;
 use crate::trace::Tap;
 use crate::{Captured, Failure, Fault, Trace};
 
-/// The address of NIC 0 or 1: locally administered, and from a range kept for documentation.
+/// The address of a NIC: locally administered, and from a range kept for documentation.
 pub(crate) fn address(nic: usize) -> Address {
     let host = nic as u8 + 1;
     Address { mac: [0x02, 0x70, 0x6c, 0x61, 0x69, host], ip: Ipv4Addr::new(192, 0, 2, host) }
@@ -35,11 +35,13 @@ pub struct WireStats {
 
 pub(crate) struct Wire {
     pub pcap: Option<Pcap>,
-    /// Frames must be addressed to the other NIC. Either way, that is where they go.
+    /// Frames must be addressed to the other of two NICs. Either way, that is where they go. With more NICs
+    /// they go by their address.
     pub is_guarded: bool,
     /// Frames are kept here while it is `Some`.
     pub kept: Option<Vec<Captured>>,
     pub tap: Option<Tap>,
+    nics: usize,
     network: Network<Vec<u8>>,
     /// Frames whose last bit has not left yet, in the order in which it will.
     leaving: VecDeque<(Captured, Headers)>,
@@ -47,16 +49,17 @@ pub(crate) struct Wire {
     next_event: Option<Time>,
     stats: WireStats,
     repeats: Repeats,
-    seed: u64,
+    pub seed: u64,
 }
 
 impl Wire {
-    pub fn new(paths: &[Link], seed: u64, pcap: Option<Pcap>) -> Self {
-        let network = Network::new(&Topology::parallel_paths(paths), seed);
+    pub fn new(nics: usize, paths: &[Link], seed: u64, pcap: Option<Pcap>) -> Self {
+        let network = Network::new(&Topology::mesh(nics, paths), seed);
         let (leaving, stats) = (VecDeque::new(), WireStats::default());
         Self {
             pcap,
-            is_guarded: true,
+            nics,
+            is_guarded: nics == 2,
             kept: None,
             tap: None,
             network,
@@ -75,7 +78,7 @@ impl Wire {
             *failure += now;
         }
         self.stats.dropped += self.network.dropped();
-        self.network = Network::new(&Topology::parallel_paths(&paths), self.seed);
+        self.network = Network::new(&Topology::mesh(self.nics, &paths), self.seed);
     }
 
     /// Takes a frame from a MAC. An engine sends only well-formed frames, and only to the other NIC.
@@ -146,7 +149,13 @@ impl Wire {
         }
         let Captured { at, nic: source, bytes: content } = frame;
         let (port, size) = (headers.stamp.port, content.len() + LINE_OVERHEAD);
-        self.network.send(at, Frame { source, destination: 1 - source, port, kind, size, content });
+        let destination = match self.nics {
+            2 => Some(1 - source),
+            nics => (0..nics).find(|&nic| content.starts_with(&address(nic).mac)),
+        };
+        if let Some(destination) = destination {
+            self.network.send(at, Frame { source, destination, port, kind, size, content });
+        }
         Ok(())
     }
 

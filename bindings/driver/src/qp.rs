@@ -93,11 +93,7 @@ impl<H: Bus + DmaMemory> Driver<H> {
 
     /// Makes a QP. It takes receives at once, and requests when it is connected.
     pub fn create_qp_with(&mut self, config: QpConfig, profile: QpProfile) -> Result<Qp, Error> {
-        if profile != QpProfile::default() {
-            self.require_verbs()?;
-        }
-        check_range("read_limit", profile.read_limit.into(), 1..=Register::QpReadLimit.max().into())?;
-        check_range("rnr_code", profile.rnr_code.into(), 0..=Register::QpRnrCode.max().into())?;
+        self.check_profile(profile)?;
         let QpConfig { send_cq, receive_cq, send_depth, receive_depth, .. } = config;
         check_range("send_depth", send_depth as u64, 1..=DEEPEST_QUEUE)?;
         check_range("receive_depth", receive_depth as u64, 0..=DEEPEST_QUEUE)?;
@@ -127,6 +123,16 @@ impl<H: Bus + DmaMemory> Driver<H> {
         self.qps.insert(record).map(Qp)
     }
 
+    /// Gives a new or reset QP another first PSN and profile. It keeps the receives that it has taken.
+    pub fn amend_qp(&mut self, qp: Qp, first_psn: Psn, profile: QpProfile) -> Result<(), Error> {
+        self.check_profile(profile)?;
+        let record @ QpRecord { state: QpState::Init, .. } = self.qps.get_mut(qp.0)? else {
+            return Err(Error::AlreadyConnected);
+        };
+        (record.config.first_psn, record.profile) = (first_psn, profile);
+        Ok(())
+    }
+
     /// Its state. A failure shows once its completion has been polled.
     pub fn state(&self, qp: Qp) -> Result<QpState, Error> {
         Ok(self.qps.get(qp.0)?.state)
@@ -154,6 +160,12 @@ impl<H: Bus + DmaMemory> Driver<H> {
         Ok(())
     }
 
+    /// The same, but it keeps its epoch and so its endpoint, as libibverbs requires. Only their PSNs then
+    /// tell the packets of its last connection from those of its next.
+    pub fn rewind_qp(&mut self, qp: Qp) -> Result<(), Error> {
+        self.stop(qp)
+    }
+
     /// Frees a QP. Its work completes as in [`Driver::reset_qp`].
     pub fn destroy_qp(&mut self, qp: Qp) -> Result<(), Error> {
         self.stop(qp)?;
@@ -163,6 +175,14 @@ impl<H: Bus + DmaMemory> Driver<H> {
             self.host.free(record.queue(queue).ring.base);
         }
         Ok(())
+    }
+
+    fn check_profile(&self, profile: QpProfile) -> Result<(), Error> {
+        if profile != QpProfile::default() {
+            self.require_verbs()?;
+        }
+        check_range("read_limit", profile.read_limit.into(), 1..=Register::QpReadLimit.max().into())?;
+        check_range("rnr_code", profile.rnr_code.into(), 0..=Register::QpRnrCode.max().into())
     }
 
     fn stop(&mut self, qp: Qp) -> Result<(), Error> {

@@ -12,6 +12,7 @@
 #include <string>
 #include <utility>
 
+#include "guests.hpp"
 #include "model.h"
 #include "plait-verilator/src/bridge.rs.h"
 
@@ -68,8 +69,15 @@ struct Waveform {
   VerilatedVcdC vcd;
 };
 
-const plait::Build& find_build(rust::Str name, bool must_trace) {
-  for (const auto& build : plait::CATALOGUE) {
+// Another crate's design hides one of ours that has its name.
+std::vector<plait::Build> all_builds() {
+  std::vector<plait::Build> builds = plait::guests();
+  builds.insert(builds.end(), plait::CATALOGUE.begin(), plait::CATALOGUE.end());
+  return builds;
+}
+
+plait::Build find_build(rust::Str name, bool must_trace) {
+  for (const auto& build : all_builds()) {
     if (name == build.name && (build.is_traced || !must_trace)) return build;
   }
   throw std::runtime_error("no build of " + std::string(name) + " can record a waveform");
@@ -151,7 +159,7 @@ struct Simulation::State {
 
 Simulation::Simulation(rust::Str name, int32_t seed, int32_t vcd_fd) {
   const bool traced = vcd_fd >= 0;
-  const Build& build = find_build(name, traced);
+  const Build build = find_build(name, traced);
 
   const std::lock_guard<std::mutex> lock(lifecycle);
   auto state = std::make_unique<State>();
@@ -229,9 +237,14 @@ void Simulation::close_vcd() {
   if (const auto waveform = state_->end_waveform()) waveform->file.check();
 }
 
+std::vector<Build>& guests() {
+  static std::vector<Build> builds;
+  return builds;
+}
+
 rust::Vec<rust::String> design_names() {
   rust::Vec<rust::String> names;
-  for (const Build& build : CATALOGUE) {
+  for (const Build& build : all_builds()) {
     if (names.empty() || names.back() != build.name) names.push_back(build.name);  // builds are adjacent
   }
   return names;

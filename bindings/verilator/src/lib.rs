@@ -1,8 +1,8 @@
 //! The plait RTL, compiled by Verilator, behind a safe interface.
 //!
-//! A [`Design`] is one running instance of a top module. [`ENGINE`] is always built, and so are its
+//! A [`Design`] is one running instance of a top module. The default feature builds [`ENGINE`] and its
 //! other configurations, `plait_engine_small` and `plait_engine_large`. The `units` feature adds the designs
-//! listed in `designs.txt`.
+//! listed in `designs.txt`, and a build script adds its own with `plait-verilate`.
 //!
 //! ```
 //! use plait_verilator::{Design, Options};

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use plait_fabric::{Faults, Link, Rate, Time};
 use plait_testbench::{BuiltSize, Engine, Failure, HostLink, Message, Op, Scenario, Setup, Traffic, Trial};
 use serde::de::DeserializeOwned;
 
+use super::network::Network;
 use super::operation::{Operation, Transport};
 use crate::request::Keys;
-use crate::units::{count, probability, rate, size, time};
+use crate::units::{count, probability, size};
 
 const DEFAULT_SIZE: u32 = 1_000_000;
 
@@ -73,30 +73,8 @@ pub struct Flags {
     #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "Transport")]
     pub start_psn: Option<u32>,
 
-    /// Parallel paths, up to 64 [default: 4]
-    #[arg(long, value_name = "N", value_parser = count::<usize>, help_heading = "Network")]
-    pub paths: Option<usize>,
-    /// The paths' rates, from 100M to 1600G [default: 100G]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = rate, help_heading = "Network")]
-    pub path_rate: Option<Vec<Rate>>,
-    /// The paths' delays, one way, up to 500us [default: 2us]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = time, help_heading = "Network")]
-    pub path_delay: Option<Vec<Time>>,
-    /// The chance that a path loses a frame, in either direction [default: 0]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = probability, help_heading = "Network")]
-    pub loss: Option<Vec<f64>>,
-    /// The chance that a frame arrives twice [default: 0]
-    #[arg(long, value_name = "P", value_parser = probability, help_heading = "Network")]
-    pub duplicate: Option<f64>,
-    /// The chance that a bit of a frame flips [default: 0]
-    #[arg(long, value_name = "P", value_parser = probability, help_heading = "Network")]
-    pub corrupt: Option<f64>,
-    /// Each frame takes from zero to this much longer, up to 500us [default: 0]
-    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Network")]
-    pub jitter: Option<Time>,
-    /// A path, counted from 0, dies this long after the first doorbell; repeatable
-    #[arg(long, value_name = "PATH@TIME", value_delimiter = ',', value_parser = failure, help_heading = "Network")]
-    pub fail: Option<Vec<(usize, Time)>>,
+    #[command(flatten)]
+    pub network: Network,
     /// The chance that a host holds a port back in a cycle; DMAs then end out of order [default: 0]
     #[arg(long, value_name = "P", value_parser = probability)]
     pub stall: Option<f64>,
@@ -128,7 +106,7 @@ impl Flags {
         let setup = Setup {
             engine: self.engine.unwrap_or(defaults.engine),
             seed: self.seed.unwrap_or(defaults.seed),
-            paths: self.links(self.paths.unwrap_or(defaults.paths.len()))?,
+            paths: self.network.links()?,
             stall: self.stall.unwrap_or(defaults.stall),
             ..defaults
         };
@@ -156,45 +134,6 @@ impl Flags {
         let (qps, bidirectional) = (self.qps.unwrap_or(1), self.bidirectional.unwrap_or(false));
         Traffic { qps, bidirectional, ..Traffic::of(self.count.unwrap_or(1), message) }
     }
-
-    fn links(&self, paths: usize) -> Result<Vec<Link>, Failure> {
-        Setup::check_path_count(paths)?;
-        let rates = for_each_path("path-rate", self.path_rate.as_deref(), Setup::PATH.rate, paths)?;
-        let delays = for_each_path("path-delay", self.path_delay.as_deref(), Setup::PATH.delay, paths)?;
-        let losses = for_each_path("loss", self.loss.as_deref(), 0.0, paths)?;
-        let failures = self.fail.as_deref().unwrap_or_default();
-        if let Some((path, _)) = failures.iter().find(|(path, _)| *path >= paths) {
-            let reason = format!("there is no path {path}; they are numbered from 0 to {}", paths - 1);
-            return Err(Failure::Invalid { name: "fail", reason });
-        }
-        let faults = |path: usize| Faults {
-            loss: losses[path],
-            corrupt: self.corrupt.unwrap_or(0.0),
-            duplicate: self.duplicate.unwrap_or(0.0),
-            jitter: self.jitter.unwrap_or_default(),
-            fails_at: failures.iter().filter(|(failing, _)| *failing == path).map(|&(_, at)| at).min(),
-        };
-        Ok((0..paths)
-            .map(|path| Link { rate: rates[path], delay: delays[path], faults: faults(path) })
-            .collect())
-    }
-}
-
-fn for_each_path<T: Copy>(
-    name: &'static str,
-    list: Option<&[T]>,
-    default: T,
-    paths: usize,
-) -> Result<Vec<T>, Failure> {
-    match list.unwrap_or(&[default]) {
-        [all] => Ok(vec![*all; paths]),
-        each if each.len() == paths => Ok(each.to_vec()),
-        other => {
-            let reason =
-                format!("{} values for {paths} paths; give one, or one a path, or set --paths", other.len());
-            Err(Failure::Invalid { name, reason })
-        }
-    }
 }
 
 /// One of these names, as the variant that JSON gives that name.
@@ -208,12 +147,7 @@ fn engine() -> impl TypedValueParser<Value = Engine> {
     variant(["cosim", "rtl", "model", "packet"])
 }
 
-fn failure(text: &str) -> Result<(usize, Time), String> {
-    let (path, at) = text.split_once('@').ok_or("expected PATH@TIME, such as 0@500us")?;
-    Ok((count(path)?, time(at)?))
-}
-
-fn host_link() -> impl TypedValueParser<Value = HostLink> {
+pub fn host_link() -> impl TypedValueParser<Value = HostLink> {
     variant(["ideal", "pcie3x16"])
 }
 

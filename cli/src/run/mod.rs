@@ -1,6 +1,7 @@
 //! `plait run`: two NICs and parallel paths.
 
 mod flags;
+mod network;
 mod operation;
 mod outputs;
 mod page;
@@ -14,9 +15,12 @@ use clap::ArgMatches;
 use plait_testbench::{Failure, Progress, Trace, Traffic};
 use plait_wire::TICK_NS;
 
-pub use self::flags::{Flags, built_size, variant};
-use self::outputs::Outputs;
+pub use self::flags::{Flags, built_size, host_link, variant};
+pub use self::network::Network;
+pub use self::operation::Transport;
+pub use self::outputs::Outputs;
 use self::report::Report;
+pub use self::summary::engine_name;
 use crate::console::{self, Error};
 use crate::progress::Meter;
 use crate::request::{Refusal, Request};
@@ -29,6 +33,7 @@ pub fn main(arguments: Option<&ArgMatches>) -> Result<(), Error> {
     let trial = flags.trial().map_err(refuse)?;
     let scenario = &trial.scenario;
     let outputs = Outputs::stage(flags).map_err(|refusal| request.blame(refusal))?;
+    outputs.remove_on_interrupt();
     scenario.check_recording(&outputs.recorder().files).map_err(refuse)?;
     if flags.json != Some(true) {
         console::print(summary::Plan(&trial))?;
@@ -55,7 +60,7 @@ pub fn main(arguments: Option<&ArgMatches>) -> Result<(), Error> {
 }
 
 fn demonstration() -> Result<Request<Flags>, Error> {
-    Request::parse("examples/demo.toml", include_str!("../../../examples/demo.toml"))
+    Request::parse("examples/demo.toml", include_str!("../../embedded/demo.toml"))
 }
 
 /// Bytes and messages both count, so that empty messages make progress too.

@@ -8,12 +8,10 @@ use plait_testbench::{Recorder, Recording};
 use super::Flags;
 use crate::console::Error;
 use crate::request::Refusal;
-use crate::staging::{Staged, is_stream, publish, stage};
+use crate::staging::{Staged, is_stream, prepare, publish, remove_on_interrupt};
 use crate::units::window;
 
 const FRAMES: &str = "frames.pcap";
-/// The first of these that exists gets the name that was asked for.
-const WAVEFORMS: [&str; 4] = ["nic0-rtl.vcd", "nic0-model.vcd", "nic1-rtl.vcd", "nic1-model.vcd"];
 
 pub struct Outputs {
     vcd: Option<Staged>,
@@ -27,9 +25,13 @@ impl Outputs {
     pub fn stage(flags: &Flags) -> Result<Self, Refusal> {
         let (vcd, drawn) = flags.vcd.as_deref().map(split_window).transpose()?.unzip();
         let files = [("vcd", vcd), ("pcap", flags.pcap.as_deref()), ("report", flags.report.as_deref())];
-        let [vcd, pcap, page] = stage(files)?;
+        let [vcd, pcap, page] = prepare(files)?;
         page.iter().try_for_each(|page| page.spare(flags.scenario.as_deref().into_iter()))?;
         Ok(Self { vcd, drawn: drawn.flatten(), pcap, page })
+    }
+
+    pub fn remove_on_interrupt(&self) {
+        remove_on_interrupt([&self.vcd, &self.pcap, &self.page].into_iter().flatten());
     }
 
     pub fn recorder(&self) -> Recorder {
@@ -46,11 +48,14 @@ impl Outputs {
         let mut moves: Vec<_> =
             self.pcap.iter().map(|staged| (staged.folder().join(FRAMES), staged.target.clone())).collect();
         if let Some(staged @ Staged { target, .. }) = &self.vcd {
-            let path = |name| staged.folder().join(name);
-            let mut names = WAVEFORMS.into_iter().filter(|&name| path(name).exists());
-            moves.extend(names.next().map(|name| (path(name), target.clone())));
+            let path = |name: &str| staged.folder().join(name);
+            let of_nic = |nic| ["rtl", "model"].map(|kind| format!("nic{nic}-{kind}.vcd"));
+            let nics = (0..).map(of_nic).take_while(|names| names.iter().any(|name| path(name).exists()));
+            let mut names = nics.flatten().filter(|name| path(name).exists());
+            // The first gets the name that was asked for.
+            moves.extend(names.next().map(|name| (path(&name), target.clone())));
             moves.extend(
-                names.filter(|_| !is_stream(target)).map(|name| (path(name), target.with_extension(name))),
+                names.filter(|_| !is_stream(target)).map(|name| (path(&name), target.with_extension(name))),
             );
         }
         moves.into_iter().map(|(from, to)| publish(&from, to)).collect()

@@ -13,6 +13,15 @@ use crate::units::{bytes, counted, grouped};
 /// Characters in the bar of a path that carries every packet.
 const BAR: f64 = 20.0;
 
+pub fn engine_name(engine: Engine) -> &'static str {
+    match engine {
+        Engine::Cosim => "RTL and cycle model in lock step",
+        Engine::Rtl => "RTL",
+        Engine::Model => "Cycle model",
+        Engine::Packet => "Packet engine",
+    }
+}
+
 /// What is about to run.
 pub struct Plan<'a>(pub &'a Trial);
 
@@ -31,13 +40,7 @@ impl Display for Plan<'_> {
             (false, false) => "by NIC 0 of NIC 1's memory",
         };
         writeln!(f, "{requests}{immediate} of {size} on {each}{qps}, {direction}, over {paths}")?;
-        let engine = match setup.engine {
-            Engine::Cosim => "RTL and cycle model in lock step",
-            Engine::Rtl => "RTL",
-            Engine::Model => "Cycle model",
-            Engine::Packet => "Packet engine",
-        };
-        f.write_str(engine)?;
+        f.write_str(engine_name(setup.engine))?;
         if self.0.size != BuiltSize::Default {
             write!(f, ", {} configuration", self.0.size)?;
         }

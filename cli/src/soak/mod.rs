@@ -26,6 +26,8 @@ const USUAL_TIME: Duration = Duration::from_secs(60);
 const SIEGES: u64 = 7;
 /// One in each mode.
 const LAPS: u64 = 2;
+/// Roughly, for the progress meter.
+const LAP_CYCLES: f64 = 200e6;
 
 #[derive(clap::Args)]
 #[command(
@@ -113,8 +115,7 @@ pub fn main(flags: &Flags) -> Result<(), Error> {
         let workers = Vec::from_iter((0..jobs).map(|_| scope.spawn(|| soak.work(engine))));
         let mut meter = Meter::new();
         while !workers.iter().all(|worker| worker.is_finished()) {
-            meter
-                .show(|| (soak.share_done(), format!("after {} cycles", grouped(soak.cycles.load(Relaxed)))));
+            meter.show(|| soak.status());
             thread::sleep(Duration::from_millis(20));
         }
         workers
@@ -134,12 +135,26 @@ impl Soak<'_> {
         self.flags.episodes.map(u64::from).or(laps)
     }
 
-    /// By whichever limit is nearest.
+    fn status(&self) -> (f64, String) {
+        let cycles = self.cycles.load(Relaxed);
+        let finished = self.report.lock().unwrap_or_else(PoisonError::into_inner).episodes();
+        let by_episodes = match (self.flags.only, self.episodes()) {
+            (Some(Kind::Lap), Some(laps)) => cycles as f64 / (laps as f64 * LAP_CYCLES),
+            (_, Some(episodes)) => finished as f64 / episodes as f64,
+            (_, None) => 0.0,
+        };
+        (self.share_done().max(by_episodes).min(1.0), format!("after {} cycles", grouped(cycles)))
+    }
+
+    /// By whichever of the time and the cycles is nearer its limit.
     fn share_done(&self) -> f64 {
         let Flags { time, cycles, .. } = *self.flags;
         let time = time.or((cycles.is_none() && self.episodes().is_none()).then_some(USUAL_TIME));
         let by_time = time.map(|time| self.started.elapsed().div_duration_f64(time));
-        let by_cycles = cycles.map(|cycles| (self.cycles.load(Relaxed) + 1) as f64 / cycles as f64);
+        let by_cycles = cycles.map(|cycles| match cycles {
+            0 => 1.0,
+            _ => self.cycles.load(Relaxed) as f64 / cycles as f64,
+        });
         by_time.into_iter().chain(by_cycles).fold(0.0, f64::max).min(1.0)
     }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use heck::ToSnakeCase;
 use plait_lab::study::Shard;
-use plait_testbench::{Engine, Tally};
+use plait_testbench::{Engine, Evidence, Tally};
 use serde::Serialize;
 
 use crate::units::{counted, grouped};
@@ -34,6 +34,10 @@ impl Report {
         Self { engine, seed, shard, tally: Tally::default(), failures: Vec::new(), wall_s: 0.0 }
     }
 
+    pub fn episodes(&self) -> u64 {
+        self.tally.episodes
+    }
+
     pub fn add(&mut self, mut tally: Tally, finding: Option<Finding>) {
         tally.counters =
             tally.counters.into_iter().map(|(name, count)| (name.to_snake_case(), count)).collect();
@@ -44,15 +48,19 @@ impl Report {
 
 impl Display for Finding {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let case = self.case.replace('\'', r"'\''");
-        write!(f, "episode {}: {}\nto repeat: cargo run -- replay '{case}'", self.episode, self.failure)
+        let command = Evidence::command_for(self.case.as_ref());
+        write!(f, "episode {}: {}\nto repeat: {command}", self.episode, self.failure)
     }
 }
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { tally: it, wall_s, .. } = self;
-        let verdict = if self.failures.is_empty() { "every check passed" } else { "a check FAILED" };
+        let verdict = match (it.episodes, self.failures.len()) {
+            (0, _) => "nothing was checked",
+            (_, 0) => "every check passed",
+            _ => "a check FAILED",
+        };
         let (episodes, cycles) = (counted(it.episodes, "episode"), counted(it.cycles, "cycle"));
         writeln!(f, "{episodes} and {cycles} in {wall_s:.0} s: {verdict}\n")?;
         [

@@ -14,7 +14,8 @@ use crate::request;
 const VERSION: &str = "1";
 
 /// Each with its name.
-pub const BUILT_IN: &[(&str, &str)] = &[("reordering", include_str!("../../../studies/reordering.toml"))];
+pub const BUILT_IN: &[(&str, &str)] =
+    &[("reordering", include_str!("../../embedded/studies/reordering.toml"))];
 
 /// Flags of `plait sim` and their values. In a list of these, each also has a `name`.
 pub type Settings = BTreeMap<Spanned<String>, Value>;

@@ -3,6 +3,7 @@
 mod bad_input;
 mod configs;
 mod decode;
+mod exec;
 mod files;
 mod operations;
 mod replay;
@@ -60,9 +61,7 @@ impl Desk {
     }
 
     fn plait(&self, arguments: &str) -> Ran {
-        let output = self.command(arguments).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { status: output.status.code(), out, err }
+        Ran::of(self.command(arguments))
     }
 }
 
@@ -71,6 +70,12 @@ fn plait(arguments: &str) -> Ran {
 }
 
 impl Ran {
+    fn of(mut command: Command) -> Self {
+        let output = command.output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code(), out, err }
+    }
+
     /// The report of a run that ended with this status, less the one figure that varies.
     #[track_caller]
     fn json(&self, status: i32) -> Value {

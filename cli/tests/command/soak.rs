@@ -22,7 +22,7 @@ fn shards_add_up_to_the_whole_series_on_any_number_of_cores() {
 
 #[test]
 fn soak_ends_with_the_episode_that_passes_its_cycles() {
-    assert_eq!(plait(&format!("{QUICK} --cycles 1000 --jobs 1")).json(0)["episodes"], 1);
+    assert_eq!(plait(&format!("{QUICK} --cycles 1 --jobs 1")).json(0)["episodes"], 1);
 }
 
 #[test]

@@ -103,8 +103,15 @@ impl Topology {
 
     /// Hosts 0 and 1, each on its own switch, with the switches joined by `paths`.
     pub fn parallel_paths(paths: &[Link]) -> Self {
-        let mut topology = Self::with_edges(2, 1, 0);
-        topology.links.extend(paths.iter().map(|&path| ([2, 3], path)));
+        Self::mesh(2, paths)
+    }
+
+    /// The same for any number of hosts: every two of their switches are joined by `paths`.
+    pub fn mesh(hosts: usize, paths: &[Link]) -> Self {
+        let mut topology = Self::with_edges(hosts, 1, 0);
+        for ends in (hosts..2 * hosts).flat_map(|far| (hosts..far).map(move |near| [near, far])) {
+            topology.links.extend(paths.iter().map(|&path| (ends, path)));
+        }
         topology
     }
 

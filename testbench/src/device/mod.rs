@@ -40,17 +40,23 @@ pub(crate) fn build(
     let model = || model::Model::new(setup, size, vcd("model"));
     #[cfg(feature = "rtl")]
     let rtl = || rtl::Rtl::new(size, setup.seed.wrapping_mul(2) | nic as u64, setup.junk, vcd("rtl"));
-    match setup.engine {
-        Engine::Model => Ok(Box::new(model()?)),
+    match check(setup.engine)? {
         #[cfg(feature = "rtl")]
         Engine::Rtl => Ok(Box::new(rtl()?)),
         #[cfg(feature = "rtl")]
         Engine::Cosim => Ok(Box::new(lockstep::LockStep { rtl: rtl()?, model: model()? })),
-        #[cfg(not(feature = "rtl"))]
-        Engine::Rtl | Engine::Cosim => Err(Failure::invalid(
-            "engine",
-            "this build has no RTL; use model or packet, or the `rtl` feature",
-        )),
-        Engine::Packet => Err(Failure::invalid("engine", "the packet engine has no ports to drive")),
+        _ => Ok(Box::new(model()?)),
+    }
+}
+
+/// Refuses an engine that cannot be built.
+pub(crate) fn check(engine: Engine) -> Result<Engine, Failure> {
+    let refuse = |reason| Err(Failure::invalid("engine", reason));
+    match engine {
+        Engine::Rtl | Engine::Cosim if !cfg!(feature = "rtl") => {
+            refuse("this build has no RTL; use model or packet, or the `rtl` feature")
+        }
+        Engine::Packet => refuse("the packet engine has no ports to drive"),
+        _ => Ok(engine),
     }
 }

@@ -2,7 +2,9 @@
 //! written.
 
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::ops::Range;
+use std::rc::Rc;
 
 use plait_engine::ports::Descriptor;
 use rand::Rng;
@@ -14,6 +16,18 @@ const PAGE: u64 = 4096;
 /// The largest block of stored memory.
 const LARGEST_BLOCK: usize = 1 << 30;
 
+/// Memory that is kept outside the simulation, such as another process's. A DMA fails if its call does.
+pub trait Foreign: Debug {
+    /// Copies from it, and says whether it could.
+    fn read(&self, address: u64, bytes: &mut [u8]) -> bool;
+
+    /// Copies to it, and says whether it could.
+    fn write(&self, address: u64, bytes: &[u8]) -> bool;
+
+    /// Whether its owner has ended. That is a crash of the host, whose NIC falls silent.
+    fn is_gone(&self) -> bool;
+}
+
 /// What an area of memory holds.
 #[derive(Debug)]
 pub(crate) enum Content {
@@ -23,6 +37,8 @@ pub(crate) enum Content {
     Source,
     /// Room for payloads, which the [`Ledger`] checks. Write only, but for the words of atomics.
     Sink,
+    /// Payloads in foreign memory, from this address of it.
+    Lent(Rc<dyn Foreign>, u64),
 }
 
 /// A kind of DMA.
@@ -45,6 +61,8 @@ pub(crate) struct Memory {
     pub is_guarded: bool,
     /// The engine has written to plain memory since this was cleared.
     pub has_news: bool,
+    /// A DMA has found that its foreign memory is gone.
+    pub has_crashed: bool,
     /// A kind of DMA of which one will fail, and how many of them succeed before it.
     pub doom: Option<(Transfer, usize)>,
     /// Only DMAs that start here count towards that.
@@ -67,6 +85,7 @@ impl Memory {
             ledger: Ledger::default(),
             is_guarded: true,
             has_news: false,
+            has_crashed: false,
             doom: None,
             doomed_addresses: 0..u64::MAX,
             garble: None,
@@ -80,6 +99,14 @@ impl Memory {
         let address = self.next_address;
         self.next_address += len.next_multiple_of(PAGE) + PAGE;
         self.areas.insert(address, (len, content));
+        address
+    }
+
+    /// Maps foreign memory at the same place in its page.
+    pub fn lend(&mut self, owner: Rc<dyn Foreign>, start: u64, len: u64) -> u64 {
+        let address = self.next_address + start % PAGE;
+        self.next_address += len.next_multiple_of(PAGE) + 2 * PAGE;
+        self.areas.insert(address, (len, Content::Lent(owner, start)));
         address
     }
 
@@ -120,7 +147,7 @@ impl Memory {
     pub fn check_read(&self, descriptor: Descriptor) -> Result<Transfer, Fault> {
         match self.content(descriptor) {
             Some(Content::Plain(_)) => Ok(Transfer::RingRead),
-            Some(Content::Source) => Ok(Transfer::PayloadRead),
+            Some(Content::Source | Content::Lent(..)) => Ok(Transfer::PayloadRead),
             Some(Content::Sink) if self.word(descriptor).is_some() => Ok(Transfer::PayloadRead),
             _ if !self.is_guarded => Ok(Transfer::PayloadRead),
             _ => Err(trespass("read", descriptor)),
@@ -130,28 +157,41 @@ impl Memory {
     pub fn check_write(&self, descriptor: Descriptor) -> Result<Transfer, Fault> {
         match self.content(descriptor) {
             Some(Content::Plain(_)) => Ok(Transfer::RingWrite),
-            Some(Content::Sink) => Ok(Transfer::PayloadWrite),
+            Some(Content::Sink | Content::Lent(..)) => Ok(Transfer::PayloadWrite),
             _ if !self.is_guarded => Ok(Transfer::PayloadWrite),
             _ => Err(trespass("write", descriptor)),
         }
     }
 
-    /// The bytes of a read that has been checked.
-    pub fn read(&mut self, descriptor @ Descriptor { address, len, .. }: Descriptor) -> Vec<u8> {
+    /// The bytes of a read that has been checked; `None` if foreign memory refuses it.
+    pub fn read(&mut self, descriptor @ Descriptor { address, len, .. }: Descriptor) -> Option<Vec<u8>> {
         if let Some(word) = self.word(descriptor) {
-            return word.to_vec();
+            return Some(word.to_vec());
         }
-        self.plain(address, len.into()).map_or_else(|| pattern(address, len.into()), |bytes| bytes.to_vec())
+        if let Some((owner, address)) = self.lender(address) {
+            let mut bytes = vec![0; len.into()];
+            let is_read = owner.read(address, &mut bytes);
+            self.has_crashed |= !is_read && owner.is_gone();
+            return is_read.then_some(bytes);
+        }
+        Some(self.plain(address, len.into()).map_or_else(|| pattern(address, len.into()), |it| it.to_vec()))
     }
 
-    pub fn write(&mut self, descriptor: Descriptor, bytes: &[u8]) -> Result<(), Fault> {
+    /// Returns false if foreign memory refuses the write.
+    pub fn write(&mut self, descriptor: Descriptor, bytes: &[u8]) -> Result<bool, Fault> {
         self.check_write(descriptor)?;
-        let Some(stored) = self.plain(descriptor.address, bytes.len()) else {
-            return if self.is_guarded { self.ledger.land(descriptor.address, bytes) } else { Ok(()) };
-        };
-        stored.copy_from_slice(bytes);
-        self.has_news = true;
-        Ok(())
+        if let Some((owner, address)) = self.lender(descriptor.address) {
+            let is_written = owner.write(address, bytes);
+            self.has_crashed |= !is_written && owner.is_gone();
+            return Ok(is_written);
+        }
+        if let Some(stored) = self.plain(descriptor.address, bytes.len()) {
+            stored.copy_from_slice(bytes);
+            self.has_news = true;
+        } else if self.is_guarded {
+            self.ledger.land(descriptor.address, bytes)?;
+        }
+        Ok(true)
     }
 
     /// Whether this DMA is the one to fail. Ask once for each.
@@ -165,6 +205,14 @@ impl Memory {
     /// The word of an atomic, if the DMA is of exactly that.
     fn word(&self, Descriptor { address, len, .. }: Descriptor) -> Option<[u8; 8]> {
         self.ledger.words.get(&address).map(Word::bytes).filter(|bytes| bytes.len() == usize::from(len))
+    }
+
+    /// The foreign memory at a bus address, and the address in it.
+    fn lender(&self, address: u64) -> Option<(Rc<dyn Foreign>, u64)> {
+        match self.areas.range(..=address).next_back()? {
+            (first, (_, Content::Lent(owner, start))) => Some((Rc::clone(owner), start + (address - first))),
+            _ => None,
+        }
     }
 
     fn content(&self, Descriptor { address, len, .. }: Descriptor) -> Option<&Content> {

@@ -10,8 +10,8 @@ mod writer;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use bus::{Access, BusMaster};
-pub use memory::Transfer;
 pub(crate) use memory::{Content, Memory, awkward_page};
+pub use memory::{Foreign, Transfer};
 pub(crate) use pcie::Pcie;
 pub(crate) use reader::Reader;
 pub(crate) use writer::Writer;

@@ -67,8 +67,9 @@ impl Reader {
     ) -> Result<(), Fault> {
         self.jobs.open(descriptor)?;
         let transfer = memory.check_read(descriptor)?;
-        let fails = memory.is_doomed(transfer, descriptor.address);
-        let job = Job { descriptor, bytes: memory.read(descriptor), fails };
+        let bytes = memory.read(descriptor);
+        let fails = memory.is_doomed(transfer, descriptor.address) || bytes.is_none();
+        let job = Job { descriptor, bytes: bytes.unwrap_or_else(|| vec![0; descriptor.len.into()]), fails };
         if let Some(link) = link {
             link.read(descriptor);
             self.crossing.push_back(job);

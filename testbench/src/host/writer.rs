@@ -87,9 +87,7 @@ impl Writer {
     fn land(&mut self, memory: &mut Memory) -> Result<Option<WriteStatus>, Fault> {
         let Some(Job { descriptor, bytes, fails }) = self.jobs.take_first() else { return Ok(None) };
         self.jobs.close(descriptor.tag);
-        if !fails {
-            memory.write(descriptor, &bytes)?;
-        }
-        Ok(Some(WriteStatus { tag: descriptor.tag, error: fails }))
+        let error = fails || !memory.write(descriptor, &bytes)?;
+        Ok(Some(WriteStatus { tag: descriptor.tag, error }))
     }
 }

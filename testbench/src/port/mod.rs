@@ -129,8 +129,7 @@ impl Bus for Port {
                 return Ok(value);
             }
         }
-        let reason = format!("the NIC has not answered a read of {address:#x} for {BUS_PATIENCE} cycles");
-        Err(Failure::Stuck { cycle: bridge.cycle, reason }.into())
+        Err(Failure::unanswered(bridge.cycle, 0, address).into())
     }
 
     fn write(&mut self, address: u16, value: u32) -> Result<(), BusError> {

@@ -20,7 +20,7 @@ use crate::{Failure, Recording};
 const DRAWN: u64 = 2000;
 /// The same for frames and events: a millisecond.
 const TOLD: u64 = 250_000;
-const LAYOUT: &str = include_str!("../../../tools/gtkwave/plait.gtkw");
+const LAYOUT: &str = include_str!("../../embedded/plait.gtkw");
 
 /// A [`Recording`], with the part of the run that it covers and a log of events.
 #[derive(Clone, Debug)]

@@ -47,7 +47,12 @@ impl Evidence {
 
     /// The command that runs the case again, from anywhere in the repository.
     pub fn command(&self) -> String {
-        format!("cargo run -- replay '{}'", self.case.display().to_string().replace('\'', r"'\''"))
+        Self::command_for(&self.case)
+    }
+
+    /// The same for any saved case.
+    pub fn command_for(case: &Path) -> String {
+        format!("cargo run -- replay '{}'", case.display().to_string().replace('\'', r"'\''"))
     }
 }
 

@@ -50,17 +50,14 @@ impl Points {
         let Ok(file) = Path::new(file).strip_prefix(rtl).map(|file| file.display().to_string()) else {
             return Some(());
         };
-        *match kind {
-            "v_toggle" => self.toggles.entry((file, comment.to_owned())).or_default(),
-            "v_user" => self.corners.entry(comment.to_owned()).or_default(),
+        match kind {
+            "v_toggle" => *self.toggles.entry((file, comment.to_owned())).or_default() += count,
+            "v_user" => *self.corners.entry(comment.to_owned()).or_default() += count,
             _ => {
-                &mut self
-                    .blocks
-                    .entry((file, format!("{line}:{column} {comment}")))
-                    .or_insert((numbers(lines)?, 0))
-                    .1
+                let block = self.blocks.entry((file, format!("{line}:{column} {comment}")));
+                block.or_insert((numbers(lines)?, 0)).1 += count;
             }
-        } += count;
+        }
         Some(())
     }
 }

@@ -58,14 +58,15 @@ impl<'a> Hunt<'a> {
     }
 
     fn is_sound(&self, test: &Test<'_>) -> Result<bool> {
-        if let Some(&passes) = lock(&self.baselines).get(&test.title()) {
+        let title = test.title();
+        if let Some(&passes) = lock(&self.baselines).get(&title) {
             return Ok(passes);
         }
         let passes = self.passes(test, &[])?;
         if !passes {
-            println!("{} fails with no mutant, and is left out", test.title());
+            println!("{title} fails with no mutant, and is left out");
         }
-        lock(&self.baselines).insert(test.title(), passes);
+        lock(&self.baselines).insert(title, passes);
         Ok(passes)
     }
 

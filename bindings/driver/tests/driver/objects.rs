@@ -49,6 +49,22 @@ fn profile_of_one_qp_does_not_linger_for_the_next() {
 }
 
 #[test]
+fn rewound_qp_keeps_its_number_and_takes_another_psn_and_profile_until_it_is_connected() {
+    let mut f = with_profile(QpProfile::of(Mode::Rc)).connect();
+    let (before, mut profile) = (f.driver.endpoint(f.qp).unwrap(), QpProfile::of(Mode::Rc));
+    profile.read_limit = 3;
+    assert_refused!(f.driver.amend_qp(f.qp, Psn::new(77), profile), Error::AlreadyConnected);
+    f.driver.rewind_qp(f.qp).unwrap();
+    f.driver.post_receives(f.qp, &[5]).unwrap();
+    f.driver.amend_qp(f.qp, Psn::new(77), profile).unwrap();
+    let mut f = f.connect();
+    assert_eq!(f.driver.endpoint(f.qp).unwrap().qp, before.qp);
+    assert_eq!([Register::QpSendPsn, Register::QpReadLimit].map(|it| f.mock.get(it)), [77, 3]);
+    f.driver.rewind_qp(f.qp).unwrap();
+    assert_eq!(f.poll_all(), [(5, Status::Flushed)]);
+}
+
+#[test]
 fn rc_qp_has_a_new_number_after_a_reset() {
     let mut f = with_profile(QpProfile::of(Mode::Rc));
     let before = f.driver.endpoint(f.qp).unwrap();

@@ -48,6 +48,18 @@ pub fn catalogue(designs: &[Design]) -> String {
     )
 }
 
+/// Adds another crate's design to those of that table when the program starts.
+pub fn entry(design: &Design) -> String {
+    let (name, class, traced) = (&design.name, design.class(), design.is_traced());
+    format!(
+        r#"#include "guests.hpp"
+
+plait::Model* make_{class}(VerilatedContext&);
+static const bool added = (plait::guests().push_back({{"{name}", {traced}, make_{class}}}), true);
+"#
+    )
+}
+
 struct Port<'a> {
     name: &'a str,
     is_input: bool,

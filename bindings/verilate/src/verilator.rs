@@ -14,9 +14,9 @@ const OLDEST: (u32, u32) = (5, 6);
 
 const NOT_FOUND: &str = "\
 Verilator 5.006 or later is needed to simulate the RTL, and none was found.
-  To install it:          make setup   (or set VERILATOR to the program)
-  To test the model only: cargo test -p plait-engine -p plait-fabric
-  To run the model only:  cargo run --no-default-features";
+  To install it:   make setup in a checkout, or your system's package, or set VERILATOR to the program
+  The model alone: add --no-default-features to cargo run or cargo install
+  Its tests:       cargo test -p plait-engine -p plait-fabric";
 
 const FLAGS: &str =
     "--cc -O3 --unroll-count 128 --assert --x-initial unique --x-assign unique --timescale-override 1ns/1ns";
@@ -29,7 +29,7 @@ const COVERAGE_FLAGS: &str = "--coverage-line --coverage-toggle --coverage-user 
 
 /// An installation of Verilator that is new enough.
 pub struct Verilator {
-    program: PathBuf,
+    pub program: PathBuf,
     /// Such as `5.052`.
     pub version: String,
     /// The folder of the run-time library.
@@ -38,18 +38,18 @@ pub struct Verilator {
 
 impl Verilator {
     /// Takes `$VERILATOR`, else the first suitable one on `PATH`, else the one from `make setup`.
-    pub fn find(repository: &Path) -> Result<Self> {
+    pub fn find(repository: Option<&Path>) -> Result<Self> {
         println!("cargo::rerun-if-env-changed=VERILATOR");
         if let Some(program) = env::var_os("VERILATOR").filter(|value| !value.is_empty()) {
             return Self::at(program.into()).context("VERILATOR does not name a usable Verilator");
         }
         env::split_paths(&env::var_os("PATH").unwrap_or_default())
-            .chain([repository.join(".tools/bin")])
+            .chain(repository.map(|it| it.join(".tools/bin")))
             .find_map(|folder| Self::at(folder.join("verilator")).ok())
             .context(NOT_FOUND)
     }
 
-    fn at(program: PathBuf) -> Result<Self> {
+    pub fn at(program: PathBuf) -> Result<Self> {
         let banner = run(Command::new(&program).arg("--version"))?;
         let version = banner.split_whitespace().nth(1).unwrap_or_default().to_owned();
         let number = version.split_once('.').and_then(|(a, b)| Some((a.parse().ok()?, b.parse().ok()?)));

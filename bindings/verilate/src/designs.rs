@@ -50,10 +50,16 @@ impl Design {
 
 /// Every design to build, or those that `PLAIT_DESIGNS` lists by name or class. Of two with one name, the
 /// faster comes first.
-pub fn load(package: &Path, rtl: &Path, with_units: bool, variant: Variant) -> Result<Vec<Design>> {
+pub fn load(
+    package: &Path,
+    rtl: &Path,
+    with_engine: bool,
+    with_units: bool,
+    variant: Variant,
+) -> Result<Vec<Design>> {
     let sources = file_list(rtl)?;
     let mut designs = Vec::new();
-    if sources.iter().any(|path| path.file_stem().is_some_and(|stem| stem == ENGINE)) {
+    if with_engine && sources.iter().any(|path| path.file_stem().is_some_and(|stem| stem == ENGINE)) {
         designs.extend(engines(rtl, &sources)?);
     }
     if with_units {
@@ -113,11 +119,14 @@ fn file_list(rtl: &Path) -> Result<Vec<PathBuf>> {
     Ok(sources)
 }
 
+pub fn is_identifier(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 fn parse_unit(line: &str, package: &Path, rtl: &[PathBuf]) -> Result<Design> {
     let words: Vec<_> = line.split_whitespace().collect();
     let [name, top, rest @ ..] = words.as_slice() else { bail!("expected a name and a top module") };
-    let is_identifier = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    ensure!(is_identifier, "the name `{name}` may hold only letters, digits and underscores");
+    ensure!(is_identifier(name), "the name `{name}` may hold only letters, digits and underscores");
 
     let mut design = Design {
         name: (*name).to_owned(),

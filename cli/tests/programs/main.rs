@@ -1,0 +1,5 @@
+//! libibverbs programs under `plait exec`. `make programs` installs them and runs these tests.
+
+mod cases;
+mod site;
+mod stock;

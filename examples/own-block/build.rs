@@ -1,0 +1,3 @@
+fn main() {
+    plait_verilate::Block::new("checksum").source("rtl/checksum.sv").parameter("WORDS", 4).compile();
+}
