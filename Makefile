@@ -37,7 +37,7 @@ depth: ## Synthesise the Corundum block and hold it to constraints/budget.toml
 	$(PLAIT) synth --top mqnic_app_block --budget constraints/budget.toml
 
 # For the long checks. The same command on N machines, with SHARD=1/N to N/N, shares the work.
-TIME = 10min
+TIME = $(if $(filter --cycles% --episodes% lap,$(FLAGS)),,10min)
 SHARD = 1/1
 
 prove: ## Prove the core with Yosys and ABC; FLAGS=--full adds the built sizes
@@ -46,7 +46,7 @@ prove: ## Prove the core with Yosys and ABC; FLAGS=--full adds the built sizes
 
 soak: ## Run random episodes in lock step for TIME, on all cores
 	@scripts/setup.sh verilator
-	$(PLAIT) soak --time $(TIME) --shard $(SHARD) $(FLAGS)
+	$(PLAIT) soak $(if $(TIME),--time $(TIME)) --shard $(SHARD) $(FLAGS)
 
 coverage: ## Measure the lines, toggles and corner cases of the RTL that the tests reach
 	@scripts/setup.sh verilator scapy tshark

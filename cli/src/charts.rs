@@ -1,7 +1,7 @@
 //! The plots that the reports of `run` and `sim` share. Each adds a figure, or says why there is none.
 
-use plait_fabric::{History, Sample};
-use plait_report::{Axis, Figure, Look, Page, Plot, Point, Series, rounded};
+use plait_fabric::{History, Sample, Time};
+use plait_report::{Axis, Figure, HeatMap, Look, Page, Plot, Point, Series, rounded};
 
 use crate::units::{counted, grouped, span};
 
@@ -13,6 +13,10 @@ const MOST_LINES: usize = 8;
 const MOST_BARS: usize = 128;
 /// The simulator counts all greater distances as this one.
 const FARTHEST: usize = 4095;
+
+/// The columns of a heat map of stalls, at most.
+pub const STALL_PERIODS: u64 = 80;
+pub const FORCED_IDLE: &str = "Forced idle time (%)";
 
 /// A run over time.
 pub struct Timeline<'a> {
@@ -35,6 +39,14 @@ pub fn time_axis(label: &str, us: f64) -> (Axis, f64) {
     let (name, unit) =
         [("s", 1e6), ("ms", 1e3)].into_iter().find(|&(_, unit)| us > 5.0 * unit).unwrap_or(("µs", 1.0));
     (Axis::linear(format!("{label} ({name})")), unit)
+}
+
+/// Each row has a name, and its forced idle time in per cent in periods of this length.
+pub fn stalls(title: &str, period: Time, rows: Vec<(String, Vec<f64>)>) -> HeatMap {
+    let periods = rows.first().map_or(0, |(_, row)| row.len()) as u64;
+    let starts = (0..periods).map(|column| rounded((period * column).as_us())).collect();
+    let map = HeatMap::new(title, "Time (µs)", starts).reaching(0.0);
+    rows.into_iter().fold(map, |map, (name, row)| map.with(name, row))
 }
 
 /// The axis of a cumulative distribution.

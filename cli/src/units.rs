@@ -102,15 +102,6 @@ pub fn probability(text: &str) -> Result<f64, String> {
     value.filter(|value| (0.0..=1.0).contains(value)).ok_or_else(expected)
 }
 
-/// Why `text` is none of the `choices`.
-pub fn refusal(text: &str, planned: &[&str], choices: &str) -> String {
-    if planned.contains(&text) {
-        format!("it is not implemented yet; use {choices}")
-    } else {
-        format!("expected {choices}")
-    }
-}
-
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()

@@ -4,16 +4,17 @@
 
 use plait_wire::{Headers, Packet, RoceFrame, Vlan, icrc, mark_congestion, trim};
 
-/// Where the IP header starts, and the end of the BTH.
+/// Where the IP header starts, and the end of the BTH, in a frame with no VLAN tag.
 const IP: usize = 14;
 const SHORTEST: usize = 54;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     read(bytes);
     // The fuzzer would hardly ever find a right ICRC.
-    let Some(&[high, low]) = bytes.get(IP + 2..IP + 4) else { return };
-    let covered = (IP + usize::from(u16::from_be_bytes([high, low]))).saturating_sub(icrc::LEN);
-    if let Some(covered) = bytes.get(..covered).filter(|covered| covered.len() >= SHORTEST) {
+    let tag = Vlan::len_of(Vlan::of(bytes));
+    let Some(&[high, low]) = bytes.get(tag + IP + 2..tag + IP + 4) else { return };
+    let covered = (tag + IP + usize::from(u16::from_be_bytes([high, low]))).saturating_sub(icrc::LEN);
+    if let Some(covered) = bytes.get(..covered).filter(|covered| covered.len() >= tag + SHORTEST) {
         read(&[covered, &icrc::compute(covered).to_le_bytes()].concat());
     }
 });

@@ -50,13 +50,17 @@ macro_rules! choices {
 
 choices! {
     /// What the hosts run.
-    Transport { Plait = "plait", Dcqcn = "dcqcn", Irn = "irn", MpRdma = "mprdma", Nscc = "nscc" }
+    Transport { Plait = "plait", Dcqcn = "dcqcn", Irn = "irn", MpRdma = "mprdma", Nscc = "nscc", Ib = "ib" }
 
     /// How the switches choose ports.
     Routing {
         Ecmp = "ecmp", Spray = "spray", LetFlow = "letflow", Conga = "conga", Drill = "drill",
-        ConWeave = "conweave",
+        ConWeave = "conweave", Minimal = "minimal", Valiant = "valiant", Mixed = "mixed", Ugal = "ugal",
+        Reroute = "reroute",
     }
+
+    /// Where the flows of a workload go: to any other host, or to a Dragonfly's next group.
+    Destinations { Uniform = "uniform", NextGroup = "next-group" }
 
     /// A simulator whose frames and switches are taken.
     Preset { Htsim = "htsim", Conweave = "conweave" }

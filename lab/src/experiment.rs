@@ -5,9 +5,9 @@ use std::path::Path;
 use plait_fabric::{Rate, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::Traffic;
-use crate::choices::{Bitmap, Headers, PathChoice, Preset, Routing, Transport};
+use crate::choices::{Bitmap, Destinations, Headers, PathChoice, Preset, Routing, Transport};
 use crate::quantities::{gbps, micros, optional_micros};
+use crate::{Infiniband, Traffic};
 
 /// All that decides a simulation's results. What is `None` follows from the preset or the transport.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,9 @@ pub struct Experiment {
     /// What the hosts send.
     #[serde(flatten)]
     pub traffic: Traffic,
+    /// Where Poisson traffic goes. This and the other settings that few runs have are serialised only if set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub destinations: Option<Destinations>,
     /// What the hosts run.
     pub transport: Transport,
     /// How the switches choose ports.
@@ -32,6 +35,12 @@ pub struct Experiment {
     pub buffer: Option<u64>,
     /// Switches pause their neighbours rather than drop.
     pub pfc: bool,
+    /// Links have credits, as InfiniBand's do, and lose nothing to a full buffer.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub credits: bool,
+    /// The congestion control of the transport `ib`.
+    #[serde(flatten)]
+    pub infiniband: Infiniband,
     /// Switches trim packets rather than drop them.
     pub trim: bool,
     /// The chance that a link between switches loses a frame; or any link, if there are no such.
@@ -77,7 +86,10 @@ impl Default for Experiment {
             headers: None,
             mtu: None,
             buffer: None,
+            destinations: None,
             pfc: false,
+            credits: false,
+            infiniband: Infiniband::default(),
             trim: false,
             loss: None,
             degrade_spines: None,

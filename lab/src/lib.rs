@@ -17,25 +17,31 @@
 //! # Ok::<(), plait_lab::Error>(())
 //! ```
 
+pub mod ranks;
 pub mod study;
 
 mod choices;
 mod experiment;
+mod infiniband;
 mod limits;
 mod network;
 mod quantities;
 mod rtl;
 mod schemes;
 mod spread;
+mod stalls;
 mod summary;
 mod traffic;
 mod trial;
 
 pub use choices::{
-    Bitmap, Choice, Headers, PathChoice, Preset, Routing, SizeUnit, StartUnit, Transport, mechanisms,
+    Bitmap, Choice, Destinations, Headers, PathChoice, Preset, Routing, SizeUnit, StartUnit, Transport,
+    mechanisms,
 };
 pub use experiment::{Experiment, LinkFailure, SlowSpines};
+pub use infiniband::Infiniband;
 pub use spread::Spread;
+pub use stalls::{Stalls, TierStalls};
 pub use summary::{State, Summary, Unfinished};
 pub use traffic::Traffic;
 pub use trial::Trial;

@@ -33,9 +33,7 @@ impl Experiment {
     pub(crate) fn check_load(&self, setup: &Setup) -> Result<(), Error> {
         let Traffic::Poisson { load: load @ ..=1.0, duration, .. } = self.traffic else { return Ok(()) };
         let Setup { topology, framing, .. } = setup;
-        let hosts = |ends: &[usize; 2]| ends.iter().filter(|&&node| topology.is_host(node)).count() as f64;
-        let gbps: f64 = topology.links().iter().map(|(ends, link)| hosts(ends) * link.rate.as_gbps()).sum();
-        let bytes = load * gbps * duration.as_us() * 1e3 / 8.0;
+        let bytes = load * topology.capacity_gbps() * duration.as_us() * 1e3 / 8.0;
         self.check_packets(setup, bytes / f64::from(framing.mtu), topology.hosts())
     }
 

@@ -3,7 +3,7 @@
 use plait_fabric::sim::{self, Latencies, Setup};
 use plait_fabric::{Framing, Time, Topology};
 
-use crate::{Error, Experiment, Headers, LinkFailure, Preset, SlowSpines};
+use crate::{Error, Experiment, Headers, LinkFailure, Preset, Routing, SlowSpines, Transport};
 
 /// The most neighbours that a refusal names.
 const NAMED: usize = 32;
@@ -30,9 +30,10 @@ pub fn build(settings: &mut Experiment, assumptions: &mut Vec<String>) -> Result
     if settings.pfc && settings.trim {
         assumptions.push("Nothing is trimmed, as PFC keeps the buffers from overflowing.".to_owned());
     }
+    use_credits(settings, &mut setup, assumptions)?;
     let buffer = size_buffers(&mut setup, settings.buffer)?;
     settings.buffer = Some(buffer);
-    if !settings.pfc && buffer <= setup.topology.queues.mark_from as u64 {
+    if !settings.pfc && !settings.credits && buffer <= setup.topology.queues.mark_from as u64 {
         assumptions
             .push("Nothing is marked, as the buffer does not reach the lower ECN threshold.".to_owned());
     }
@@ -47,6 +48,37 @@ pub fn build(settings: &mut Experiment, assumptions: &mut Vec<String>) -> Result
     }
     settings.loss.map_or(Ok(()), |loss| lose(&mut setup.topology, loss))?;
     Ok(setup)
+}
+
+fn use_credits(
+    settings: &mut Experiment,
+    setup: &mut Setup,
+    assumptions: &mut Vec<String>,
+) -> Result<(), Error> {
+    let is_infiniband = settings.transport == Transport::Ib;
+    if !settings.credits && !is_infiniband {
+        return Ok(());
+    }
+    let clashes = [
+        ("pfc", settings.pfc, "links have either credits or PFC"),
+        ("trim", settings.trim, "no buffer overflows, so there is nothing to trim"),
+        ("rtl-hosts", !settings.rtl_hosts.is_empty(), "the RTL's MAC knows only PFC"),
+        (
+            "routing",
+            settings.routing == Routing::Reroute,
+            "a port takes its ingresses in turn, so a move could reorder",
+        ),
+    ];
+    if let Some((name, _, why)) = clashes.into_iter().find(|&(_, clashes, _)| clashes) {
+        let flag = if settings.credits { "--credits" } else { "--transport ib, which needs credits" };
+        return Err(Error::setting(name, format!("it cannot be used with {flag}: {why}")));
+    }
+    if !std::mem::replace(&mut settings.credits, true) {
+        assumptions.push("The links have credits, as ib needs.".to_owned());
+    }
+    setup.switches.credits = true;
+    setup.switches.fecn = is_infiniband.then(|| settings.infiniband.fecn()).transpose()?;
+    Ok(())
 }
 
 fn framing(headers: Headers) -> Framing {

@@ -1,15 +1,18 @@
 //! The transports and routings that an experiment can name, and their options.
 
+use plait_baselines::routing::dragonfly::{Oblivious, Reroute, Ugal};
 use plait_baselines::routing::{ConWeave, Conga, Drill, LetFlow, Spray};
-use plait_baselines::{dcqcn, irn, mprdma, nscc};
+use plait_baselines::{dcqcn, infiniband, irn, mprdma, nscc};
 use plait_fabric::packet::{self, Plait};
 use plait_fabric::sim::{self, Hybrid, Run, Setup, Simulation, Workload};
 use plait_transport::{MAX_SPAN, Mechanism};
 
-use crate::{Bitmap, Error, Experiment, PathChoice, Routing, Transport, mechanisms, rtl};
+use crate::{Bitmap, Error, Experiment, Infiniband, PathChoice, Routing, Transport, mechanisms, rtl};
 
 const PLAIT_BITMAP: Bitmap = Bitmap::Packets(256);
 const MPRDMA_BITMAP: Bitmap = Bitmap::Packets(64);
+/// Of the source ports, under `mixed` routing.
+const MIXED_MINIMAL_SHARE: f64 = 0.125;
 
 /// Builds the simulation. The transport's options are filled in, and those that it lacks are cleared.
 pub fn simulation(
@@ -31,6 +34,7 @@ pub fn simulation(
     match settings.transport {
         Transport::Plait => parts.assemble::<Plait>(plait_options(settings, setup, assumptions)?),
         Transport::Dcqcn => parts.assemble::<dcqcn::Dcqcn>(dcqcn_options(settings)),
+        Transport::Ib => parts.assemble::<infiniband::Infiniband>(settings.infiniband.options()?),
         Transport::Irn => parts.assemble::<irn::Irn>(irn_options(settings)),
         Transport::MpRdma => parts.assemble::<mprdma::MpRdma>(mprdma_options(settings, setup)?),
         Transport::Nscc => parts.assemble::<nscc::Nscc>(nscc_options(settings, setup, assumptions)?),
@@ -38,7 +42,7 @@ pub fn simulation(
 }
 
 fn clear_foreign_options(settings: &mut Experiment, assumptions: &mut Vec<String>) {
-    use Transport::{Dcqcn, Irn, MpRdma, Nscc, Plait};
+    use Transport::{Dcqcn, Ib, Irn, MpRdma, Nscc, Plait};
     let transport = settings.transport;
     let lacks = |owners: &[Transport]| !owners.contains(&transport);
     let cleared = [
@@ -50,6 +54,9 @@ fn clear_foreign_options(settings: &mut Experiment, assumptions: &mut Vec<String
     ];
     for (name, _) in cleared.into_iter().filter(|&(_, was_set)| was_set) {
         assumptions.push(format!("--{name} is ignored: {transport} has no such setting."));
+    }
+    if transport != Ib && std::mem::take(&mut settings.infiniband) != Infiniband::default() {
+        assumptions.push(format!("InfiniBand's settings are ignored: {transport} has none of them."));
     }
 }
 
@@ -145,26 +152,34 @@ impl Parts<'_> {
     fn assemble<T: sim::Transport + 'static>(&self, options: T::Shared) -> Result<Box<dyn Run>, Error> {
         let simulation =
             Simulation::<T>::new(self.setup, self.workload, options).map_err(|error| self.blame(error))?;
-        Ok(Box::new(match self.routing() {
+        Ok(Box::new(match self.routing()? {
             Some(routing) => simulation.with_routing(routing),
             None => simulation,
         }))
     }
 
     fn hybrid(&self, options: packet::Options, hosts: &[u32]) -> Result<Hybrid, Error> {
-        Hybrid::new(self.setup, self.workload, options, self.routing(), hosts)
+        Hybrid::new(self.setup, self.workload, options, self.routing()?, hosts)
             .map_err(|error| self.blame(error))
     }
 
-    fn routing(&self) -> Option<Box<dyn plait_fabric::Routing>> {
-        Some(match self.routing {
-            Routing::Ecmp => return None,
+    fn routing(&self) -> Result<Option<Box<dyn plait_fabric::Routing>>, Error> {
+        let refusal =
+            || Error::setting("routing", format!("{} needs --topology dragonfly:PxAxH", self.routing));
+        let oblivious = |minimal_share| Oblivious::new(self.setup, minimal_share).ok_or_else(refusal);
+        Ok(Some(match self.routing {
+            Routing::Ecmp => return Ok(None),
             Routing::Spray => Box::new(Spray),
             Routing::LetFlow => Box::new(LetFlow::new(self.setup)),
             Routing::Conga => Box::new(Conga::new(self.setup)),
             Routing::Drill => Box::new(Drill::default()),
             Routing::ConWeave => Box::new(ConWeave::new(self.setup)),
-        })
+            Routing::Minimal => Box::new(oblivious(1.0)?),
+            Routing::Valiant => Box::new(oblivious(0.0)?),
+            Routing::Mixed => Box::new(oblivious(MIXED_MINIMAL_SHARE)?),
+            Routing::Ugal => Box::new(Ugal::new(self.setup).ok_or_else(refusal)?),
+            Routing::Reroute => Box::new(Reroute::new(self.setup).ok_or_else(refusal)?),
+        }))
     }
 
     fn blame(&self, error: plait_fabric::Error) -> Error {

@@ -49,6 +49,13 @@ pub struct Summary {
     pub goodput_gbps: f64,
     /// Payload that reached them, of use or not, over that time.
     pub throughput_gbps: f64,
+    /// With Poisson traffic, the share of the hosts' links that placed payload took, from the end of the warm-up
+    /// to that of the arrivals. It falls short of the load when the network is saturated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub carried_load: Option<f64>,
+    /// New packets that arrived while an earlier one of their flow was missing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub out_of_order: Option<u64>,
     /// Data packets sent for the first time.
     pub data_packets: u64,
     /// Data packets that the network dropped.
@@ -140,6 +147,8 @@ impl Summary {
             elapsed_us: elapsed.as_us(),
             goodput_gbps: gbps(totals.placed_bytes, elapsed),
             throughput_gbps: gbps(totals.arrived_bytes, elapsed),
+            carried_load: trial.carried_load(),
+            out_of_order: Some(trial.simulation().reordering().iter().skip(1).sum()),
             data_packets: totals.data_packets,
             dropped: totals.dropped(),
             dropped_by_queues: totals.dropped_by_queues,

@@ -9,8 +9,8 @@ use crate::scale::Scale;
 use crate::text::{self, pixel, printable};
 use crate::{Plot, Series};
 
-const WIDTH: f64 = 960.0;
-const PADDING: f64 = 14.0;
+pub(crate) const WIDTH: f64 = 960.0;
+pub(crate) const PADDING: f64 = 14.0;
 /// Between a frame and what is to its right.
 const GUTTER: f64 = 20.0;
 /// The same, where the numbers at the ends of two frames could meet.
@@ -58,17 +58,8 @@ impl Figure {
         let margins = self.margins();
         let rows =
             Vec::from_iter(self.plots.chunks(self.columns).map(|row| self.row(row, &margins, &mut bottom)));
-        let height = pixel(bottom + PADDING / 2.0);
-        html! {
-            svg xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (WIDTH) " " (height) } width=(WIDTH)
-                height=(height) role="img" aria-label=(printable(&self.description)) font-family=(FONTS)
-                font-size="12.5" fill="none" stroke-linejoin="round" {
-                style { (look::dark_style()) }
-                rect.paper width=(WIDTH) height=(height) rx="8" fill=(PAPER[0]) {}
-                (legend)
-                @for panel in rows.iter().flatten() { (panel.draw()) }
-            }
-        }
+        let panels = html! { (legend) @for panel in rows.iter().flatten() { (panel.draw()) } };
+        sheet(&self.description, bottom + PADDING / 2.0, &panels)
     }
 
     fn series(&self) -> impl Iterator<Item = &Series> {
@@ -154,6 +145,20 @@ impl Figure {
             Panel { plot, x, y, left, top, width, height, margin }
         };
         plots.iter().zip(margins).map(place).collect()
+    }
+}
+
+/// A drawing on its paper.
+pub(crate) fn sheet(description: &str, height: f64, drawing: &Markup) -> Markup {
+    let height = pixel(height);
+    html! {
+        svg xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (WIDTH) " " (height) } width=(WIDTH)
+            height=(height) role="img" aria-label=(printable(description)) font-family=(FONTS)
+            font-size="12.5" fill="none" stroke-linejoin="round" {
+            style { (look::dark_style()) }
+            rect.paper width=(WIDTH) height=(height) rx="8" fill=(PAPER[0]) {}
+            (drawing)
+        }
     }
 }
 

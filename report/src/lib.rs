@@ -1,7 +1,7 @@
 //! Plots, tables and pages that stand alone: no script, no network and no fonts to install.
 //!
 //! A [`Series`] is points with a [`Look`]; a [`Plot`] draws some against two [`Axis`]es; a [`Figure`] is
-//! plots side by side with one legend, as one SVG. A [`Page`] holds figures, [`Table`]s and prose. Every
+//! plots side by side with one legend, as one SVG. A [`Page`] holds figures, [`HeatMap`]s, [`Table`]s and prose. Every
 //! string is text, never markup, so names from users' files are safe anywhere.
 //!
 //! ```
@@ -17,6 +17,7 @@
 
 mod axis;
 mod figure;
+mod heat;
 mod look;
 mod page;
 mod panel;
@@ -27,6 +28,7 @@ mod text;
 
 pub use axis::Axis;
 pub use figure::Figure;
+pub use heat::HeatMap;
 pub use look::Look;
 pub use page::Page;
 pub use plot::{Plot, Point, Series};

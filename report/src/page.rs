@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::text::printable;
-use crate::{Figure, Table};
+use crate::{Figure, HeatMap, Table};
 
 /// The browser is told to load and run nothing, whatever the page holds.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
@@ -82,6 +82,12 @@ impl Page {
     #[must_use]
     pub fn figure(self, figure: &Figure) -> Self {
         self.add(html! { figure.scroll { (figure.draw()) } })
+    }
+
+    /// Adds a heat map.
+    #[must_use]
+    pub fn heat_map(self, map: &HeatMap) -> Self {
+        self.add(html! { figure.scroll { (map.draw()) } })
     }
 
     /// Adds a table.

@@ -100,3 +100,14 @@ fn empty_and_extreme_data_give_finite_coordinates() {
         }
     }
 }
+
+#[test]
+fn heat_map_shades_by_value_and_keeps_names_as_text() {
+    let map = plait_report::HeatMap::new(HOSTILE, HOSTILE, vec![HOSTILE.to_owned(); 4]);
+    let page = Page::new("", "").heat_map(&map.with(HOSTILE, vec![0.0, 1.0, f64::NAN, 4.0])).html();
+    let document =
+        Document::parse(&page[page.find("<svg").unwrap()..page.find("</svg>").unwrap() + 6]).unwrap();
+    let cells = document.descendants().filter(|node| node.has_tag_name("rect") && node.has_children());
+    assert_eq!(Vec::from_iter(cells.map(|cell| cell.attribute("fill-opacity").unwrap())), ["0.200", "0.800"]);
+    assert!(document.descendants().any(|node| node.text() == Some(SHOWN)) && !page.contains("<script"));
+}

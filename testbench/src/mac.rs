@@ -23,6 +23,8 @@ pub(crate) struct Transmitter {
     pub sent: Option<(Time, Vec<u8>)>,
     /// No new frame may start.
     pub is_paused: bool,
+    /// Cycles in which it refused a beat though its line was idle.
+    pub waited: u64,
     frame: Vec<u8>,
     /// When the line will have carried every beat taken so far.
     line_free: Time,
@@ -31,7 +33,7 @@ pub(crate) struct Transmitter {
 
 impl Transmitter {
     pub fn new(stall: Stall) -> Self {
-        Self { sent: None, is_paused: false, frame: Vec::new(), line_free: Time::ZERO, stall }
+        Self { sent: None, is_paused: false, waited: 0, frame: Vec::new(), line_free: Time::ZERO, stall }
     }
 
     pub fn is_in_mid_frame(&self) -> bool {
@@ -45,7 +47,7 @@ impl Transmitter {
         let ready = !is_held && self.line_free <= now + FIFO_TIME && self.stall.allows();
         match beat {
             Some(beat) if ready => self.take(now, beat)?,
-            Some(_) => {}
+            Some(_) => self.waited += u64::from(self.line_free <= now),
             None => require!(self.frame.is_empty(), Port, "tx_tvalid_o fell inside a frame"),
         }
         Ok(ready)

@@ -34,6 +34,12 @@ impl World {
     fn step(&mut self) -> Result<(), Failure> {
         let Self { nics, wire, cycle, events } = self;
         if wire.has_work(Time::CYCLE * *cycle) {
+            if let Some(tap) = &mut wire.tap {
+                tap.observe_waits(
+                    Time::CYCLE * *cycle,
+                    nics.each_ref().map(|nic| nic.around.transmitter.waited),
+                );
+            }
             wire.advance(Time::CYCLE * *cycle, |nic, frame| {
                 events.iter_mut().for_each(|events| events.frame(*cycle, nic, "receives", &frame));
                 nics[nic].receiver.push(frame, false);

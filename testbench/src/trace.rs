@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use plait_fabric::{History, Sample, Time};
+use plait_fabric::{History, Rate, Sample, Time};
 use plait_wire::{Feedback, Headers, Operation, Psn, QpId, SizeClass, Status, Timestamp};
 
 use crate::Op;
@@ -20,6 +20,8 @@ pub struct Trace {
     pub reordering: Vec<u64>,
     /// When each sending QP completed its last message, of those that completed them all.
     pub finished: Vec<Time>,
+    /// Only its `carried`: the byte times in which each NIC had a beat, and its idle MAC refused it.
+    pub waits: History,
 }
 
 /// What each path has carried, from what each link has.
@@ -58,6 +60,7 @@ pub(crate) struct Tap {
     paths: usize,
     trace: Trace,
     totals: Sample,
+    waits: Sample,
     /// By NIC, the data packets that it has not answered, and their payloads. It answers in order.
     unanswered: [VecDeque<((Psn, Timestamp), u64)>; 2],
     followed: HashMap<(usize, QpId), Arrivals>,
@@ -75,6 +78,13 @@ impl Tap {
 
     pub fn observe(&mut self, now: Time, link: impl Fn(usize) -> [u64; 2]) {
         self.trace.history.observe(now - self.start, || Self::sample(&self.totals, self.paths, link));
+    }
+
+    /// Takes the cycles that each NIC has waited for its MAC.
+    pub fn observe_waits(&mut self, now: Time, cycles: [u64; 2]) {
+        let byte_times = |cycles| (Time::CYCLE * cycles).0 / Rate::LINE.time_for(1).0;
+        self.waits.carried = cycles.map(byte_times).to_vec();
+        self.trace.waits.observe(now - self.start, || self.waits.clone());
     }
 
     /// Notes a data packet that has arrived whole.
@@ -125,6 +135,7 @@ impl Tap {
 
     pub fn finish(mut self, elapsed: Time, link: impl Fn(usize) -> [u64; 2]) -> Trace {
         self.trace.history.close(elapsed, Self::sample(&self.totals, self.paths, link));
+        self.trace.waits.close(elapsed, self.waits);
         self.trace
     }
 

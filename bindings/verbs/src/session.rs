@@ -2,7 +2,6 @@
 //!
 //! `plait exec` sends a [`Greeting`], and shuts its side of the socket when its program has ended.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, BufRead, Write};
 
 use plait_testbench::LanSetup;
@@ -11,12 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Plan, Tally};
 
-pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.so"));
-
-/// Tells builds that cannot share a network apart.
+/// Tells this program from one that was built later, whose RTL may differ.
 pub fn build() -> String {
-    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(LIBRARY);
-    format!("{}-{hash:016x}", env!("CARGO_PKG_VERSION"))
+    let program = std::fs::metadata("/proc/self/exe");
+    format!("{:?}", program.ok().map(|file| (file.len(), file.modified().ok())))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,7 +29,7 @@ pub enum News {
     Refusal(String),
     /// Something that the user should know now.
     Note(String),
-    /// The last. It comes early if a check has failed.
+    /// The last. It comes early if the program cannot go on.
     Report(Box<Report>),
 }
 

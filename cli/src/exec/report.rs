@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use plait_fabric::Link;
+use plait_report::rounded;
 use plait_testbench::{BuiltSize, Engine, HostLink, LanSetup, Mode};
 use plait_verbs::{Latency, Outcome};
 use serde::Serialize;
 
 use super::Flags;
 use crate::run::{Transport, engine_name};
-use crate::units::{bytes, counted, grouped, span};
+use crate::units::{counted, grouped, span};
 
 /// What `--json` prints.
 #[derive(Serialize)]
@@ -110,18 +111,23 @@ impl Display for Report {
         }
         let mode = if self.mode == Transport::Rc { "RC" } else { "multipath" };
         let (engine, paths) = (engine_name(self.engine), counted(self.paths.len() as u64, "path"));
-        writeln!(f, "\nplait        {engine}; {mode} over {paths}. Only these times are simulated ones.")?;
+        writeln!(f, "\nplait        {engine}; {mode} over {paths}; in simulated time")?;
         let failed = match self.failed_messages {
             0 => String::new(),
             count => format!("; {} failed or flushed", grouped(count)),
         };
-        writeln!(f, "Requests     {} done, of {}{failed}", grouped(self.messages), bytes(self.bytes))?;
+        writeln!(
+            f,
+            "Requests     {} succeeded, with {}{failed}",
+            grouped(self.messages),
+            counted(self.bytes, "byte")
+        )?;
         if let (Some(goodput), Some(elapsed), Some(Latency { min, p50, p99, max, .. })) =
             (self.goodput_gbps, self.elapsed_us, self.latency_us)
         {
             let [elapsed, min, p50, p99, max] = [elapsed, min, p50, p99, max].map(span);
-            let decimals = if goodput < 10.0 { 3 } else { 1 };
-            writeln!(f, "Goodput      {goodput:.decimals$} Gb/s, for {elapsed}")?;
+            let (goodput, unit) = if goodput < 1.0 { (1e3 * goodput, "Mb/s") } else { (goodput, "Gb/s") };
+            writeln!(f, "Goodput      {} {unit} for {elapsed}", rounded(goodput))?;
             writeln!(
                 f,
                 "Latency      from post to completion: least {min}, median {p50}, 99% {p99}, most {max}"
@@ -129,8 +135,8 @@ impl Display for Report {
         }
         writeln!(
             f,
-            "Arrived      {}, with {}",
-            bytes(self.arrived_bytes),
+            "Arrived      {}, and {}",
+            counted(self.arrived_bytes, "byte"),
             counted(self.receives, "receive")
         )?;
         let (sent, again) = (grouped(self.data_packets), grouped(self.retransmits));

@@ -1,12 +1,13 @@
 //! A run as a page, for `--report`.
 
+use plait_fabric::{History, Time};
 use plait_report::{Figure, Look, Page, Plot, Point, Series, Table, rounded};
 use plait_testbench::{Mode, Scenario, Trace, Trial};
 use serde_json::Value;
 
 use super::report::Report;
 use super::summary::Plan;
-use crate::charts::{self, Lane, Timeline, percent, share_axis, time_axis};
+use crate::charts::{self, FORCED_IDLE, Lane, STALL_PERIODS, Timeline, percent, share_axis, time_axis};
 use crate::units::{bytes, counted, grouped, span};
 
 pub fn page(trial @ Trial { scenario, op, mode, .. }: &Trial, report: &Report, trace: &Trace) -> Page {
@@ -27,6 +28,7 @@ pub fn page(trial @ Trial { scenario, op, mode, .. }: &Trial, report: &Report, t
     // RC and atomics take only the packet that is next in order, as a bitmap of one would.
     let bitmap = if *mode == Mode::Rc || op.is_atomic() { 1 } else { scenario.options.bitmap };
     page = charts::reordering(page, &trace.reordering, Some(bitmap as usize));
+    page = stalls(page, &trace.waits);
     page = completions(page, scenario, report, trace);
     let size = bytes(scenario.traffic.messages[0].length.into());
     let why = format!("Every message has {size}, so there is nothing to plot. plait sim mixes sizes.");
@@ -60,6 +62,21 @@ fn paths(report: &Report) -> Table {
         table.push(settings.into_iter().chain(counts));
     }
     table
+}
+
+fn stalls(page: Page, waits: &History) -> Page {
+    let page = page.heading("Stalls");
+    if waits.samples().iter().all(|(_, sample)| sample.carried.iter().all(|&lost| lost == 0)) {
+        return page
+            .paragraph("No MAC held its NIC back while its link was idle, so there is nothing to plot.");
+    }
+    // On a link of 100 Gb/s, a rate is also a percentage.
+    let row = |nic: usize| {
+        let lost = waits.gbps(STALL_PERIODS as usize, |sample| sample.carried.get(nic).copied().unwrap_or(0));
+        (format!("NIC {nic}"), lost)
+    };
+    page.paragraph("The time in which a NIC had a frame, and its MAC held it back with the link idle.")
+        .heat_map(&charts::stalls(FORCED_IDLE, Time(waits.end().0 / STALL_PERIODS), vec![row(0), row(1)]))
 }
 
 fn completions(page: Page, scenario: &Scenario, report: &Report, trace: &Trace) -> Page {

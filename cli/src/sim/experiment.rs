@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use plait_fabric::Time;
-use plait_lab::{Experiment, Traffic};
+use plait_lab::{Experiment, Infiniband, Traffic};
 
 use super::Flags;
 use crate::request::{Keys, Refusal, Request};
@@ -12,8 +12,11 @@ const DEFAULT_LOAD: f64 = 0.3;
 const DEFAULT_DURATION: Time = Time::from_us(10_000);
 
 /// The flags of each kind of traffic: the one that chooses it, then those that go with it.
-pub const KINDS: [&[&str]; 3] =
-    [&["flows", "start-unit"], &["workload", "load", "duration", "size-unit"], &["pattern", "size"]];
+pub const KINDS: [&[&str]; 3] = [
+    &["flows", "start-unit"],
+    &["workload", "load", "duration", "size-unit", "destinations"],
+    &["pattern", "size"],
+];
 
 impl Keys for Flags {
     const COMMAND: &str = "sim";
@@ -25,7 +28,8 @@ impl Keys for Flags {
         for text in topology.into_iter().chain(workload) {
             *text = folder.join(&text).to_string_lossy().into_owned();
         }
-        for path in [&mut self.flows, &mut self.fct, &mut self.report].into_iter().flatten() {
+        for path in [&mut self.flows, &mut self.fct, &mut self.stalls, &mut self.report].into_iter().flatten()
+        {
             *path = PathBuf::from_iter([folder, path]);
         }
     }
@@ -33,9 +37,11 @@ impl Keys for Flags {
 
 pub fn experiment(request: &Request<Flags>) -> Result<Experiment, Refusal> {
     let (flags, defaults) = (&request.flags, Experiment::default());
+    let traffic = traffic(request)?;
     Ok(Experiment {
         topology: flags.topology.clone(),
-        traffic: traffic(request)?,
+        destinations: flags.destinations.filter(|_| matches!(traffic, Traffic::Poisson { .. })),
+        traffic,
         transport: flags.transport.unwrap_or(defaults.transport),
         routing: flags.routing.unwrap_or(defaults.routing),
         preset: flags.preset,
@@ -43,6 +49,18 @@ pub fn experiment(request: &Request<Flags>) -> Result<Experiment, Refusal> {
         mtu: flags.mtu,
         buffer: flags.buffer,
         pfc: flags.pfc.unwrap_or(defaults.pfc),
+        credits: flags.credits.unwrap_or(defaults.credits),
+        infiniband: Infiniband {
+            threshold: flags.threshold,
+            marking_rate: flags.marking_rate,
+            packet_size: flags.packet_size,
+            victim_mask: flags.victim_mask,
+            cct: flags.cct.clone(),
+            ccti_increase: flags.ccti_increase,
+            ccti_limit: flags.ccti_limit,
+            ccti_min: flags.ccti_min,
+            ccti_timer: flags.ccti_timer,
+        },
         trim: flags.trim.unwrap_or(defaults.trim),
         loss: flags.loss,
         degrade_spines: flags.degrade_spines,

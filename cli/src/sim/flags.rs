@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use plait_fabric::Time;
 use plait_lab::{
-    Bitmap, Headers, LinkFailure, PathChoice, Preset, Routing, SizeUnit, SlowSpines, StartUnit, Transport,
+    Bitmap, Destinations, Headers, LinkFailure, PathChoice, Preset, Routing, SizeUnit, SlowSpines, StartUnit,
+    Transport,
 };
 
-use super::values::{bitmap, choice, link_failure, load, routing, slow_spines};
+use super::values::{bitmap, choice, link_failure, load, slow_spines};
 use crate::units::{count, probability, size, time};
 
 /// Each is `None` unless it was given, so that the command line can be laid over a scenario file.
@@ -33,7 +34,8 @@ pub struct Flags {
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub until: Option<Time>,
 
-    /// Flows of one size: permutation, incast:N, all-to-all or ring-allreduce [default: permutation]
+    /// Flows of one size: permutation, incast:N, all-to-all, ring-allreduce or jobs:RANKSxROUNDS[xGATHERING]
+    /// [default: permutation]
     #[arg(long, value_name = "NAME", help_heading = "Traffic")]
     pub pattern: Option<String>,
     /// The pattern's size, up to 1000TB [default: 2MB]
@@ -48,6 +50,9 @@ pub struct Flags {
     /// How long the workload's flows arrive [default: 10ms]
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Traffic")]
     pub duration: Option<Time>,
+    /// Where the workload's flows go; next-group is adversarial for a Dragonfly [default: uniform]
+    #[arg(long, value_name = "NAME", value_parser = choice::<Destinations>(), help_heading = "Traffic")]
+    pub destinations: Option<Destinations>,
     /// What the sizes in a CDF file count; a packet is 1460 bytes [default: inferred]
     #[arg(long, value_name = "UNIT", value_parser = choice::<SizeUnit>(), help_heading = "Traffic")]
     pub size_unit: Option<SizeUnit>,
@@ -93,12 +98,12 @@ pub struct Flags {
     #[arg(help_heading = "Transport")]
     pub rtl_hosts: Option<Vec<u32>>,
 
-    /// leaf-spine:LEAVESxHOSTSxSPINES, fat-tree:K, or an HPCC, ConWeave or htsim file
+    /// leaf-spine:LEAVESxHOSTSxSPINES, fat-tree:K, dragonfly:PxAxH, or an HPCC, ConWeave or htsim file
     /// [default: leaf-spine:16x8x8; with the conweave preset, leaf-spine:8x16x8]
     #[arg(long, value_name = "FILE|SPEC", help_heading = "Network")]
     pub topology: Option<String>,
-    /// How switches choose ports: ecmp, spray, letflow, conga, drill or conweave [default: ecmp]
-    #[arg(long, value_name = "NAME", value_parser = routing, help_heading = "Network")]
+    /// How switches choose ports; those from minimal on are for a Dragonfly [default: ecmp]
+    #[arg(long, value_name = "NAME", value_parser = choice::<Routing>(), help_heading = "Network")]
     pub routing: Option<Routing>,
     /// For each port, or each switch with the conweave preset; up to 2GB [default: 500KB at 100G]
     #[arg(long, value_name = "SIZE", value_parser = size::<u64>, help_heading = "Network")]
@@ -107,6 +112,10 @@ pub struct Flags {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true, help_heading = "Network")]
     pub pfc: Option<bool>,
+    /// Links have credits, as in InfiniBand, and --buffer is that of each ingress
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true, help_heading = "Network")]
+    pub credits: Option<bool>,
     /// Switches cut off the payload of a packet that does not fit, rather than drop it
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true, help_heading = "Network")]
@@ -122,12 +131,46 @@ pub struct Flags {
     #[arg(help_heading = "Network")]
     pub fail_link: Option<Vec<LinkFailure>>,
 
+    /// ib: how short a queue counts as congested, from 1 to 15; 0 turns congestion control off [default: 15]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "InfiniBand")]
+    pub threshold: Option<u32>,
+    /// ib: packets that a congested port lets pass between two marks [default: 1]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "InfiniBand")]
+    pub marking_rate: Option<u32>,
+    /// ib: packets of fewer credits, of 64 bytes, are not marked [default: 8]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "InfiniBand")]
+    pub packet_size: Option<u32>,
+    /// ib: with bit N, each switch's Nth port from 1 marks even while it lacks credit [default: 0]
+    #[arg(long, value_name = "N", value_parser = count::<u64>, help_heading = "InfiniBand")]
+    pub victim_mask: Option<u64>,
+    /// ib: the gap after a packet at each index, in packet times [default: (index / 41)^2]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = clap::value_parser!(f64), help_heading = "InfiniBand")]
+    pub cct: Option<Vec<f64>>,
+    /// ib: what a BECN adds to the index [default: 1]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "InfiniBand")]
+    pub ccti_increase: Option<u32>,
+    /// ib: the highest index [default: 127, or the last of --cct]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "InfiniBand")]
+    pub ccti_limit: Option<u32>,
+    /// ib: the lowest index [default: 0]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "InfiniBand")]
+    pub ccti_min: Option<u32>,
+    /// ib: the index falls by one each N times 1.024 us [default: 150]
+    #[arg(long, value_name = "N", value_parser = count::<u32>, help_heading = "InfiniBand")]
+    pub ccti_timer: Option<u32>,
+
     /// Leave flows that start before this out of the completion times, slowdowns and goodputs [default: 0]
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Output")]
     pub warmup: Option<Time>,
     /// Write a line for each finished flow, in ConWeave's format
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub fct: Option<PathBuf>,
+    /// Write each tier's stalls for a pause or for credit, as CSV
+    #[arg(long, value_name = "FILE.csv", help_heading = "Output")]
+    pub stalls: Option<PathBuf>,
+    /// How often the ports' stall counters are read, in whole microseconds [default: 10us]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Output")]
+    pub stall_interval: Option<Time>,
     /// Write a page of plots, as one HTML file that needs nothing else
     #[arg(long, value_name = "FILE.html", help_heading = "Output")]
     pub report: Option<PathBuf>,

@@ -3,6 +3,7 @@
 mod experiment;
 mod flags;
 mod page;
+pub mod stalls;
 mod summary;
 mod values;
 
@@ -10,7 +11,7 @@ use std::io::Write;
 use std::time::Instant;
 
 use clap::ArgMatches;
-use plait_lab::{Summary, Trial};
+use plait_lab::{Summary, TierStalls, Trial};
 use serde::Serialize;
 
 pub use self::experiment::{KINDS, experiment};
@@ -29,6 +30,9 @@ struct Report {
     summary: Summary,
     /// Why it is not verified.
     failure: Option<String>,
+    /// By tier, in a lossless network.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    stalls: Vec<TierStalls>,
     wall_s: f64,
     files: Vec<String>,
 }
@@ -38,14 +42,16 @@ pub fn main(arguments: &ArgMatches) -> Result<(), Error> {
     let request = Request::<Flags>::new(arguments)?;
     let (flags, refuse) = (&request.flags, |refusal| request.blame(refusal));
     let experiment = experiment(&request).map_err(refuse)?;
-    let [fct, page] =
-        stage([("fct", flags.fct.as_deref()), ("report", flags.report.as_deref())]).map_err(refuse)?;
-    fct.iter()
-        .chain(&page)
+    let files = [("fct", &flags.fct), ("stalls", &flags.stalls), ("report", &flags.report)];
+    let [fct, csv, page] = stage(files.map(|(name, path)| (name, path.as_deref()))).map_err(refuse)?;
+    [&fct, &csv, &page]
+        .into_iter()
+        .flatten()
         .try_for_each(|file| file.spare(experiment.inputs().chain(flags.scenario.as_deref())))
         .map_err(refuse)?;
-    let mut trial =
-        experiment.prepare().map_err(|plait_lab::Error { name, reason }| refuse(Refusal { name, reason }))?;
+    let blame = |plait_lab::Error { name, reason }| refuse(Refusal { name, reason });
+    let mut trial = experiment.prepare().map_err(blame)?;
+    trial.sample_stalls(flags.stall_interval.unwrap_or(stalls::INTERVAL)).map_err(blame)?;
     if flags.json != Some(true) {
         console::print(summary::Plan(&trial))?;
     }
@@ -58,10 +64,15 @@ pub fn main(arguments: &ArgMatches) -> Result<(), Error> {
     });
     drop(meter);
     let mut written = Vec::from_iter(fct.map(|fct| fct.write(|file| trial.write_fct(file))));
+    let tiers = trial.stalls().map(|stalls| stalls.by_tier(stalls::end(&summary))).unwrap_or_default();
+    written.extend(
+        csv.map(|csv| csv.write(|file| file.write_all(stalls::exact_table(&tiers).csv().as_bytes()))),
+    );
     let html = recorder.map(|recorder| recorder.page(&trial, &summary).html());
     written.extend(page.zip(html).map(|(page, html)| page.write(|file| file.write_all(html.as_bytes()))));
     let report = Report {
         failure: summary::failure(&summary),
+        stalls: if stalls::can_happen(&summary) { tiers } else { Vec::new() },
         summary,
         wall_s: started.elapsed().as_secs_f64(),
         files: written.iter().flatten().map(|path| path.display().to_string()).collect(),

@@ -1,10 +1,11 @@
 //! A simulation as a page, for `--report`.
 
 use plait_fabric::sim::Fate;
-use plait_fabric::{History, Sample, Time};
+use plait_fabric::{History, Sample};
 use plait_lab::{Bitmap, Spread, Summary, Trial};
 use plait_report::{Axis, Figure, Look, Page, Plot, Point, Series, Table, rounded};
 
+use super::stalls;
 use super::summary::{self, Plan};
 use crate::charts::{self, Lane, Timeline, percent, share_axis};
 use crate::units::{bytes, counted, grouped, span};
@@ -50,7 +51,7 @@ impl Recorder {
     }
 
     pub fn page(mut self, trial: &Trial, summary: &Summary) -> Page {
-        self.history.close(Time((summary.elapsed_us * 1e6).round() as u64), sample(trial, &self.ports));
+        self.history.close(stalls::end(summary), sample(trial, &self.ports));
         let packets = summary.data_packets + summary.retransmits;
         let timeline = Timeline { history: &self.history, packets, directions: 1 };
         let bitmap = match summary.settings.bitmap {
@@ -60,6 +61,7 @@ impl Recorder {
         let mut page = timeline.goodput(top(trial, summary), "All hosts together");
         page = timeline.lanes(page, "spine", &self.spines);
         page = charts::reordering(page, trial.simulation().reordering(), bitmap);
+        page = stalls::section(page, trial, summary);
         page = slowdowns(completions(page, trial, summary), trial);
         unfinished(page, summary).heading("Counts").facts(counts(summary))
     }

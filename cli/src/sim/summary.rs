@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use plait_lab::{Experiment, Spread, State, Summary, Traffic, Trial, Unfinished};
+use plait_report::rounded;
 
 use super::Report;
 use crate::units::{bytes, counted, grouped, span};
@@ -67,8 +68,26 @@ impl Plan<'_> {
         vec![
             Some(routing.to_string()),
             buffer.map(|buffer| format!("{} a {owner}", bytes(buffer))),
-            Some(format!("ECN from {} to {}", bytes(queues.mark_from as u64), bytes(queues.mark_all as u64))),
-            Some(if *pfc { "PFC" } else { "no PFC" }.to_owned()),
+            Some(match setup.switches.fecn {
+                Some(fecn) => {
+                    format!("FECN with threshold {} and marking rate {}", fecn.threshold, fecn.marking_rate)
+                }
+                None => format!(
+                    "ECN from {} to {}",
+                    bytes(queues.mark_from as u64),
+                    bytes(queues.mark_all as u64)
+                ),
+            }),
+            Some(
+                if *pfc {
+                    "PFC"
+                } else if setup.switches.credits {
+                    "credits"
+                } else {
+                    "no PFC"
+                }
+                .to_owned(),
+            ),
             Some(if *trim { "trimming" } else { "no trimming" }.to_owned()),
         ]
     }
@@ -84,6 +103,7 @@ impl Plan<'_> {
             settings.without.as_ref().map(|mechanism| format!("without {mechanism}")),
             settings.path_choice.map(|choice| format!("{choice} path choice")),
             settings.ooo_congestion.map(|counts| format!("reordering {} congestion", verb(counts))),
+            settings.infiniband.ccti_timer.map(|timer| format!("CCTI timer {timer}")),
             Some(format!("MTU {}, {} of headers", framing.mtu, bytes(framing.header.into()))),
             Some(if latency > 0.0 {
                 format!("DMA reads of {}", span(latency))
@@ -94,7 +114,7 @@ impl Plan<'_> {
     }
 
     fn traffic(&self) -> Parts {
-        let Experiment { traffic, until, seed, .. } = self.0.settings();
+        let Experiment { traffic, destinations, until, seed, .. } = self.0.settings();
         let kind = match traffic {
             Traffic::File { path, .. } => path.display().to_string(),
             Traffic::Poisson { workload, load, duration, .. } => {
@@ -104,6 +124,7 @@ impl Plan<'_> {
         };
         vec![
             Some(kind),
+            destinations.map(|destinations| format!("{destinations} destinations")),
             Some(counted(self.0.workload().flows.len() as u64, "flow")),
             until.map(|until| format!("until {}", span(until.as_us()))),
             Some(format!("seed {seed}")),
@@ -117,6 +138,16 @@ impl Display for Report {
         writeln!(f)?;
         write_flows(f, summary)?;
         write_packets(f, summary)?;
+        if let Some(worst) =
+            self.stalls.iter().filter(|it| it.fitf > 0.0).max_by(|a, b| a.fitf.total_cmp(&b.fitf))
+        {
+            let [idle, stalled] = [worst.fitf, worst.stalled_share].map(|share| rounded(100.0 * share));
+            writeln!(
+                f,
+                "Stalls       worst at {}: {idle}% of the time, and in {stalled}% of the intervals",
+                worst.tier
+            )?;
+        }
         writeln!(f, "Simulated    {} in {:.2} s", span(summary.elapsed_us), self.wall_s)?;
         self.files.iter().try_for_each(|file| writeln!(f, "Wrote        {file}"))?;
         if !summary.settings.rtl_hosts.is_empty() {

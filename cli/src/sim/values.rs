@@ -1,17 +1,12 @@
 //! The values that only the flags of `plait sim` take.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use plait_lab::{Bitmap, Choice, LinkFailure, Routing, SlowSpines};
+use plait_lab::{Bitmap, Choice, LinkFailure, SlowSpines};
 
-use crate::units::{count, probability, rate, refusal, time};
+use crate::units::{count, probability, rate, time};
 
 pub fn choice<T: Choice + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::names()).try_map(|name| T::named(&name).ok_or("it is not a choice"))
-}
-
-pub fn routing(text: &str) -> Result<Routing, String> {
-    let choices = || format!("one of {}", Vec::from_iter(Routing::names()).join(", "));
-    Routing::named(text).ok_or_else(|| refusal(text, &["ugal", "reroute"], &choices()))
 }
 
 pub fn bitmap(text: &str) -> Result<Bitmap, String> {

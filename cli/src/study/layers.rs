@@ -11,7 +11,7 @@ use crate::request::{Keys, Request, spell};
 use crate::sim::{Flags, KINDS};
 
 /// The flags of `plait sim` that a study does not take.
-const RESERVED: [&str; 4] = ["seed", "fct", "report", "json"];
+const RESERVED: [&str; 6] = ["seed", "fct", "stalls", "stall-interval", "report", "json"];
 /// The longest list of schemes, cases, points or sweeps.
 pub const LONGEST_LIST: usize = 32;
 

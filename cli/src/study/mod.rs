@@ -3,6 +3,7 @@
 mod file;
 mod findings;
 mod layers;
+mod named;
 mod outputs;
 mod plan;
 mod plots;
@@ -23,7 +24,7 @@ use crate::progress::Meter;
 use crate::units::{counted, grouped};
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Finished runs are kept, so the same command resumes an interrupted study. \
+#[command(after_help = "A study that has a file keeps its finished runs, so the same command resumes it. \
                         RAYON_NUM_THREADS limits the cores that it uses.")]
 pub struct Flags {
     /// A built-in study, or a TOML file
@@ -52,6 +53,13 @@ pub struct Flags {
     json: bool,
 }
 
+impl Flags {
+    fn folder(&self, study: &str) -> PathBuf {
+        let suffix = if self.quick { "-quick" } else { "" };
+        self.out.clone().unwrap_or_else(|| Path::new("results").join(format!("{study}{suffix}")))
+    }
+}
+
 /// What `--json` prints.
 #[derive(Serialize)]
 struct Report<'a> {
@@ -70,17 +78,17 @@ struct Report<'a> {
 pub fn main(flags: &Flags) -> Result<(), Error> {
     let started = Instant::now();
     let Some(name) = &flags.study else { return list() };
+    if let Some(study) = named::ALL.iter().find(|study| name.as_os_str() == study.name) {
+        return named::main(study, flags);
+    }
     let source = Source::find(name)?;
     if flags.show {
         return console::print(&source.text);
     }
-    let build = std::env::current_exe().and_then(|program| fingerprint(&program));
-    let build = build.map_err(|cause| Error::failed(format!("cannot read this program's file: {cause}")))?;
+    let build = build()?;
     let study = Study::new(&source, flags.quick)?;
     let batch = study.batch()?;
-    let suffix = if flags.quick { "-quick" } else { "" };
-    let out =
-        flags.out.clone().unwrap_or_else(|| Path::new("results").join(format!("{}{suffix}", source.name)));
+    let out = flags.folder(&source.name);
     let store = Store::open(&out.join("runs"), &build)
         .map_err(|cause| Error::input(format!("--out: cannot write in {}: {cause}", out.display())))?;
     let fetch = |key: &Key| store.get(key).or_else(|| flags.any_build.then(|| store.get_foreign(key))?);
@@ -117,11 +125,17 @@ pub fn spell_out(path: &Path) {
     drop(Source::find(path).map(|source| [false, true].map(|quick| Study::new(&source, quick))));
 }
 
+fn build() -> Result<String, Error> {
+    let build = std::env::current_exe().and_then(|program| fingerprint(&program));
+    build.map_err(|cause| Error::failed(format!("cannot read this program's file: {cause}")))
+}
+
 fn list() -> Result<(), Error> {
     BUILT_IN.iter().try_for_each(|(name, _)| {
         let file = Source::find(name.as_ref())?.parse()?;
         console::print(format!("{name:14}{}", file.title.unwrap_or_default()))
-    })
+    })?;
+    named::ALL.iter().try_for_each(|study| console::print(format!("{:14}{}", study.name, study.title)))
 }
 
 fn run(jobs: &[&Job], store: &Store) -> Result<(), Error> {

@@ -5,6 +5,7 @@ mod configs;
 mod decode;
 mod exec;
 mod files;
+mod named_studies;
 mod operations;
 mod replay;
 mod reports;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::site::{Ended, Site, libraries, packages};
+use crate::site::{Ended, Site, libraries, packages, until};
 
 const MODES: [&str; 2] = ["--mode rc", "--mode multipath"];
 
@@ -137,4 +137,14 @@ fn receiver_whose_peer_is_killed_gets_a_retry_error() {
 #[ignore = "make programs"]
 fn lost_last_acknowledgement_fails_nobody() {
     assert!(run("--engine model --loss 15%", "parting").count("retransmits") > 0);
+}
+
+#[test]
+#[ignore = "make programs"]
+fn process_that_outlives_its_exec_is_woken_and_is_not_taken_for_another() {
+    let site = Site::new();
+    run_at(&site, "--engine model", "orphan");
+    let _next = site.serve("--engine model", "ibv_rc_pingpong");
+    fs::write(site.path("next"), "").unwrap();
+    until("the orphan is refused", || !site.path("next").exists());
 }

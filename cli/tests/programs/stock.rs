@@ -74,18 +74,34 @@ fn writes_of_64_kb_reach_90_gbps() {
     assert!(clients[0].report["goodput_gbps"].as_f64().unwrap() >= 90.0, "{}", clients[0].report);
 }
 
-#[test]
-#[ignore = "make programs"]
-fn client_whose_server_is_killed_gets_a_retry_error() {
-    let (site, program) = (Site::new(), "ib_write_bw -F -n 100000");
+/// Returns the client.
+fn kill_the_server(program: &str, captured: u64) -> Ended {
+    let site = Site::new();
     let server = site.serve("", program);
     let client = site.start("--pcap frames.pcap", &format!("{program} 127.0.0.1"));
     let staged =
         || fs::read_dir(site.path("")).unwrap().map(|entry| entry.unwrap().path().join("frames.pcap"));
-    until("frames flow", || staged().any(|pcap| pcap.metadata().is_ok_and(|it| it.len() > 100_000)));
+    until("frames flow", || staged().any(|pcap| pcap.metadata().is_ok_and(|it| it.len() > captured)));
     drop(server);
-    let client = client.end();
+    client.end()
+}
+
+#[test]
+#[ignore = "make programs"]
+fn client_whose_server_is_killed_gets_a_retry_error() {
+    let client = kill_the_server("ib_write_bw -F -n 100000", 100_000);
     assert!(client.status == Some(1) && client.text.contains("Failed status 12"), "{client:#?}");
+}
+
+#[test]
+#[ignore = "make programs"]
+fn client_that_polls_memory_does_not_outlast_its_server_for_long() {
+    let client = kill_the_server("ib_write_lat -F -n 100000", 1000);
+    let says = |words| client.text.contains(words);
+    assert!(
+        client.status == Some(1) && (says("retry limit exceeded") || says("Failed status 12")),
+        "{client:#?}"
+    );
 }
 
 mod long {

@@ -83,6 +83,20 @@ impl Measure {
             floor: Some(0.0),
             read: |summary| summary.slowdown.map(|slowdown| slowdown.p99),
         },
+        Self {
+            name: "carried-load",
+            title: "Carried load (%)",
+            meaning: "The share of the hosts' links that placed payload took, from the warm-up's end to the arrivals'.",
+            floor: None,
+            read: |summary| summary.carried_load.map(|share| 100.0 * share),
+        },
+        Self {
+            name: "out-of-order",
+            title: "Packets out of order (%)",
+            meaning: "New packets that arrived while an earlier one of their flow was missing, over data packets.",
+            floor: None,
+            read: |summary| percent(summary.out_of_order? as f64, summary.data_packets as f64),
+        },
     ];
 
     /// The measure of this name.

@@ -4,12 +4,14 @@
 //! sources and settings.
 
 pub mod dcqcn;
+pub mod infiniband;
 pub mod irn;
 pub mod mprdma;
 pub mod nscc;
 pub mod routing;
 
 mod arrivals;
+mod go_back_n;
 mod stretch;
 
 use plait_fabric::Faults;

@@ -10,6 +10,7 @@ pub mod packet;
 pub mod sim;
 
 mod agenda;
+mod dragonfly;
 mod error;
 mod history;
 mod network;
@@ -21,6 +22,8 @@ mod units;
 pub use error::Error;
 pub use history::{History, Sample};
 pub use network::{Delivery, Frame, Network};
-pub use switching::{FlowKey, Framing, Kind, LinkStats, Packet, Queues, Routing, Switch, Switches, Tags};
+pub use switching::{
+    Fecn, FlowKey, Framing, Kind, LinkStats, Packet, Queues, Routing, Switch, Switches, Tags,
+};
 pub use topology::{Faults, Link, Topology};
 pub use units::{Rate, Time};

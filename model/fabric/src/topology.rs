@@ -65,6 +65,8 @@ pub(crate) struct Hop {
 pub struct Topology {
     is_switch: Vec<bool>,
     links: Vec<([usize; 2], Link)>,
+    /// By node, in a Dragonfly.
+    pub(crate) groups: Vec<u32>,
     /// The switches' queues.
     pub queues: Queues,
 }
@@ -84,7 +86,7 @@ impl Topology {
         for node in switches {
             *is_switch.get_mut(node).ok_or(Error::NoSuchNode { node, nodes })? = true;
         }
-        Ok(Self { is_switch, links: Vec::new(), queues: Queues::default() })
+        Ok(Self { is_switch, links: Vec::new(), groups: Vec::new(), queues: Queues::default() })
     }
 
     /// Adds a link. Two nodes may be joined more than once.
@@ -161,6 +163,11 @@ impl Topology {
         self.hops().filter(|hop| self.is_host(hop.from)).map(|hop| hop.link.rate).max().unwrap_or(Rate::LINE)
     }
 
+    /// What all hosts together can send.
+    pub fn capacity_gbps(&self) -> f64 {
+        self.hops().filter(|hop| self.is_host(hop.from)).map(|hop| hop.link.rate.as_gbps()).sum()
+    }
+
     /// Runs every link of the first `count` spines at `rate`.
     pub fn degrade_spines(&mut self, count: usize, rate: Rate) -> Result<(), Error> {
         let spines = self.spines();
@@ -175,19 +182,22 @@ impl Topology {
 
     /// The top tier: the switches that are farthest from any host. None, if every switch has a host.
     pub fn spines(&self) -> Vec<usize> {
-        let mut is_lower = Vec::from_iter(self.is_switch.iter().map(|is_switch| !is_switch));
-        let (mut top, mut tiers) = (Vec::new(), 0);
-        loop {
-            let rising = self.hops().filter(|hop| is_lower[hop.from] && !is_lower[hop.to]);
-            let mut tier = Vec::from_iter(rising.map(|hop| hop.to));
-            if tier.is_empty() {
-                return if tiers > 1 { top } else { Vec::new() };
+        let tiers = self.tiers();
+        let top = tiers.iter().flatten().max().filter(|&&top| top > 1);
+        (0..self.nodes()).filter(|&node| top.is_some_and(|&top| tiers[node] == Some(top))).collect()
+    }
+
+    /// How many links each node is from the nearest host; `None` if it is joined to none.
+    pub fn tiers(&self) -> Vec<Option<u32>> {
+        let mut tiers = Vec::from_iter(self.is_switch.iter().map(|is_switch| (!is_switch).then_some(0)));
+        for tier in 1.. {
+            let rising = self.hops().filter(|hop| tiers[hop.from].is_some() && tiers[hop.to].is_none());
+            match Vec::from_iter(rising.map(|hop| hop.to)) {
+                nodes if nodes.is_empty() => break,
+                nodes => nodes.into_iter().for_each(|node| tiers[node] = Some(tier)),
             }
-            tier.sort_unstable();
-            tier.dedup();
-            tier.iter().for_each(|&node| is_lower[node] = true);
-            (top, tiers) = (tier, tiers + 1);
         }
+        tiers
     }
 
     /// The least time for a frame of `out` byte times to go from one host to another over an idle
@@ -222,6 +232,7 @@ impl Topology {
         Self {
             is_switch: (0..hosts + leaves + spines).map(|node| node >= hosts).collect(),
             links: (0..hosts).map(|host| ([host, hosts + host / hosts_per_leaf], Link::EDGE)).collect(),
+            groups: Vec::new(),
             queues: Queues::default(),
         }
     }

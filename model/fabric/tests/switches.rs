@@ -220,3 +220,93 @@ fn transport_that_finishes_early_or_places_a_packet_twice_is_caught() {
         assert_eq!(simulation.totals().finished, u64::from(fate == Fate::Finished));
     }
 }
+
+/// Host 0 and a switch at 100 Gb/s, and on from there to host 1 at 25. Each link takes 1 us.
+fn narrowing(buffer: usize) -> Setup {
+    let mut topology = Topology::new(3, [2]).unwrap();
+    topology.join(0, 2, Link::EDGE).and(topology.join(2, 1, SLOW)).unwrap();
+    topology.queues.capacity = buffer;
+    setup(topology)
+}
+
+#[test]
+fn wait_for_credit_is_as_worked_by_hand() {
+    // The buffer holds three frames of 16 credits. The NIC sends those by 240 ns. The first is in the switch at
+    // 1,080 and goes straight on, and the others leave it 320 ns apart. Each credit takes 5.12 ns and 1 us to come
+    // back, so they do at 2,085.12, 2,405.12 and 2,725.12. The fourth and fifth frames take 80 ns from the first two.
+    let mut setup = narrowing(3 * 1024);
+    setup.switches.credits = true;
+    let mut simulation = prepare(&setup, &workload([flow(0, 1, 5)])).unwrap();
+    let mut waited = |ns| {
+        simulation.run_until(Time::from_ns(ns));
+        [0, 1].map(|link| simulation.waited(link, Time::from_ns(ns))[0].0)
+    };
+    assert_eq!([200, 1000].map(&mut waited), [[0, 0], [760_000, 0]]);
+    assert_eq!(waited(10_000), [(2_085_120 - 240_000) + (2_405_120 - 2_165_120), 0]);
+    assert_eq!(simulation.flows()[0].fate, Fate::Finished);
+}
+
+#[test]
+fn paused_port_waits_for_just_the_time_in_which_it_does_not_send() {
+    // The NIC, and the first switch after it, always have data until their last frames.
+    for credits in [false, true] {
+        let mut topology = Topology::new(4, [2, 3]).unwrap();
+        topology
+            .join(0, 2, Link::EDGE)
+            .and(topology.join(2, 3, Link::EDGE))
+            .and(topology.join(3, 1, SLOW))
+            .unwrap();
+        let mut setup = setup(topology);
+        (setup.switches.credits, setup.switches.pfc) = (credits, !credits);
+        let mut simulation = prepare(&setup, &workload([flow(0, 1, 100_000)])).unwrap();
+        let now = Time::from_us(2000);
+        simulation.run_until(now);
+        for (link, first_frame) in [(0, 0), (1, 1080)] {
+            let sent = Rate::LINE.time_for(simulation.carried(link)[0] as usize);
+            let accounted = Time::from_ns(first_frame) + sent + simulation.waited(link, now)[0];
+            // A frame counts as sent from its start.
+            assert!((now..now + Time::from_ns(100)).contains(&accounted), "{credits} {link} {accounted:?}");
+            assert!(sent < Time::from_us(1000));
+        }
+    }
+}
+
+#[test]
+fn credits_of_lost_frames_come_back() {
+    let mut setup = narrowing(3 * 1024);
+    setup.switches.credits = true;
+    setup.topology.links_mut().for_each(|(_, link)| link.faults.loss = 0.3);
+    let mut simulation = prepare(&setup, &workload([flow(0, 1, 200)])).unwrap();
+    simulation.run_until(Time::from_us(1000));
+    assert_eq!((simulation.totals().data_packets, simulation.totals().dropped_by_queues), (200, 0));
+}
+
+#[test]
+fn fecn_is_set_by_roots_and_by_masked_victims_at_its_rate() {
+    // Switch 3's second port leads to the slow link. Switch 2's second waits for credit from switch 3.
+    let marked = |last: Link, fecn| {
+        let mut topology = Topology::new(5, [2, 3, 4]).unwrap();
+        let links = [(0, 2, Link::EDGE), (2, 3, Link::EDGE), (3, 4, last), (4, 1, Link::EDGE)];
+        links.into_iter().for_each(|(a, b, link)| topology.join(a, b, link).unwrap());
+        let mut setup = setup(topology);
+        (setup.switches.credits, setup.switches.fecn, setup.topology.queues.capacity) =
+            (true, Some(fecn), 64_000);
+        let mut simulation = prepare(&setup, &workload([flow(0, 1, 4000)])).unwrap();
+        simulation.run_until(Time::NEVER);
+        (simulation.shared().arrivals.iter().filter(|packet| packet.marked).count() as f64 / 400.0).round()
+    };
+    let usual = plait_fabric::Fecn { marking_rate: 0, ..Default::default() };
+    assert_eq!([marked(Link::EDGE, usual), marked(SLOW, usual)], [0.0, 10.0]);
+    let changes: [fn(&mut plait_fabric::Fecn); 4] = [
+        |it| it.threshold = 0,
+        |it| it.packet_size = 17,
+        |it| it.marking_rate = 4,
+        |it| (it.marking_rate, it.victim_mask) = (4, 1 << 2),
+    ];
+    let tenths = changes.map(|change| {
+        let mut fecn = usual;
+        change(&mut fecn);
+        marked(SLOW, fecn)
+    });
+    assert_eq!(tenths, [0.0, 0.0, 2.0, 4.0]);
+}

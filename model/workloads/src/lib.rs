@@ -32,7 +32,7 @@ mod topology;
 pub use error::Error;
 pub use fct::write_fct;
 pub use flows::{StartUnit, read_flows};
-pub use generate::{Pattern, poisson};
+pub use generate::{Pattern, aim_at_next_group, poisson};
 pub use sizes::{Distribution, SizeUnit};
 pub use topology::topology;
 

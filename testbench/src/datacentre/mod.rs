@@ -25,6 +25,8 @@ pub struct Datacentre {
     network: Option<Hybrid>,
     hardware: Shared,
     software: Software,
+    /// The link of each engine, and which of its ends that is.
+    links: Vec<(usize, usize)>,
     failure: Option<Failure>,
 }
 
@@ -47,7 +49,10 @@ impl Datacentre {
         let hardware = Shared::new(Hardware::new(network, hosts, setup, fabric.framing.mtu)?.into());
         let software = Software::boot(&hardware, workload, setup.seed)?;
         let network = hardware.borrow_mut().network.take();
-        Ok(Self { network, hardware, software, failure: None })
+        let ends = || fabric.topology.links().iter().flat_map(|(ends, _)| ends);
+        let ports = hosts.iter().filter_map(|&host| ends().position(|&node| node == host as usize));
+        let links = ports.map(|port| (port / 2, port % 2)).collect();
+        Ok(Self { network, hardware, software, links, failure: None })
     }
 
     /// The check that has stopped it. It names a NIC by its host.
@@ -105,6 +110,15 @@ impl Run for Datacentre {
 
     fn carried(&self, link: usize) -> [u64; 2] {
         self.results().carried(link)
+    }
+
+    fn waited(&self, link: usize, at: Time) -> [Time; 2] {
+        let mut waited = self.results().waited(link, at);
+        let hardware = self.hardware.borrow();
+        for (host, &(_, side)) in hardware.hosts.iter().zip(&self.links).filter(|(_, own)| own.0 == link) {
+            waited[side] = Time::CYCLE * host.nic.around.transmitter.waited;
+        }
+        waited
     }
 
     fn reordering(&self) -> &[u64] {

@@ -9,6 +9,10 @@ use super::Tally;
 use crate::{End, Failure, Fault, Message, Op, QpOptions, System};
 
 const INDEX_SPACE: u64 = 1 << 16;
+/// A flood may cost a bystander its packets this many times in a row. Its QP would survive three more.
+const STARVING_TIMEOUTS: u64 = 5;
+/// The least that a timeout is, unless one is chosen: 1 ms.
+const USUAL_TIMEOUT: u32 = 250_000;
 
 /// The requests of one end.
 pub(super) struct Flow {
@@ -24,6 +28,8 @@ pub(super) struct Flow {
     outstanding: VecDeque<(u64, bool)>,
     /// Completions that have been looked at.
     seen: usize,
+    /// The last cycle in which it had a new one, or nothing outstanding.
+    moved_at: u64,
     first_psn: u64,
     /// The next PSN, send index and receive index, none of which wraps here.
     next: [u64; 3],
@@ -42,6 +48,7 @@ impl Flow {
             owed: 0,
             outstanding: VecDeque::new(),
             seen: system.sends(end).len(),
+            moved_at: system.rig().cycle(),
             first_psn,
             next: [first_psn, first_psn % INDEX_SPACE, first_psn % INDEX_SPACE],
         })
@@ -61,6 +68,9 @@ impl Flow {
     fn reap(&mut self, system: &System, tally: &mut Tally) -> Result<(), Failure> {
         let fresh = &system.sends(self.end)[self.seen..];
         self.seen += fresh.len();
+        if !fresh.is_empty() || self.outstanding.is_empty() {
+            self.moved_at = system.rig().cycle();
+        }
         if let Some(status) = fresh.iter().find(|&&status| status != Status::Ok) {
             let qp = system.qp(self.end).id();
             let fault = Fault::Completion(format!("{qp} was left in peace, and failed with: {status}"));
@@ -126,6 +136,20 @@ impl Connection {
 
     pub fn ends(&self) -> [End; 2] {
         [0, 1].map(|nic| self.flows[nic].end)
+    }
+
+    /// Fails if it is sound, and an end has waited too long for a completion since cycle `start`.
+    pub fn check_progress(&self, system: &System, start: u64) -> Result<(), Failure> {
+        let cycle = system.rig().cycle();
+        let patience = STARVING_TIMEOUTS * u64::from(self.options.timeout.unwrap_or(USUAL_TIMEOUT));
+        let starved =
+            self.flows.iter().find(|flow| self.is_sound && cycle > flow.moved_at.max(start) + patience);
+        starved.map_or(Ok(()), |flow| {
+            let (qp, nic) = (system.qp(flow.end).id(), flow.end.nic());
+            let reason =
+                format!("{qp} of NIC {nic}, a bystander, has completed nothing for {patience} cycles");
+            Err(Failure::Stuck { cycle, reason })
+        })
     }
 
     pub fn has_work(&self) -> bool {

@@ -193,12 +193,16 @@ impl<'a> Player<'a> {
         }
         let mut siege = Siege::begin(self.system.rig(), nic, self.size, bystanders, seed)?;
         let (goal, (cycles, acts)) = (self.tally.hostile_frames + frames, SIEGE_PACE);
+        let start = self.cycle();
         while self.tally.hostile_frames < goal && !self.is_cut_short {
             for _ in 0..acts {
                 siege.act(self.tally)?;
                 self.system.run_for(cycles)?;
             }
             self.feed_all()?;
+            self.connections
+                .iter()
+                .try_for_each(|connection| connection.check_progress(&self.system, start))?;
             self.do_chores()?;
         }
         siege.end()

@@ -35,3 +35,11 @@ fn hostile_peer_and_process_stay_in_their_memory_and_harm_no_other_qp() {
     }
     assert_eq!(it.counters["RxBadIcrc"], 0);
 }
+
+#[test]
+fn siege_fails_if_a_bystander_stands_still() {
+    let mut episode = Episode::generate(Theme::Siege, 1, Engine::Model);
+    episode.setup.paths.iter_mut().for_each(|path| path.faults.loss = 1.0);
+    let (_, failure) = episode.run(&mut |_| ControlFlow::Continue(()));
+    assert!(failure.unwrap().to_string().contains("a bystander, has completed nothing"));
+}

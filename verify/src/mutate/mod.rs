@@ -7,6 +7,7 @@ mod sites;
 mod tokens;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::process::Command;
 
 use anyhow::Result;
 use plait_lab::study::Shard;
@@ -77,6 +78,12 @@ pub fn main(flags: &Flags) -> Result<bool> {
     let tests = suites.iter().map(suite::Suite::tests).collect::<Result<Vec<_>>>()?;
     let mut hasher = DefaultHasher::new();
     rtl.0.iter().for_each(|source| source.text.hash(&mut hasher));
+    // What one set of tests caught says nothing of another.
+    let mut git = Command::new("git");
+    git.current_dir(repository::path("")).args(["ls-files", "bindings/*.rs", "model/*.rs", "testbench/*.rs"]);
+    for file in repository::output_of(&mut git)?.lines() {
+        repository::read(&repository::path(file))?.hash(&mut hasher);
+    }
     let folder = work.join("results").join(format!("{:016x}", hasher.finish()));
     let ledger = Ledger::open(&folder, &format!("{shard}.jsonl").replace('/', "-of-"))?;
     let ledger = Hunt::new(&mutants, ledger).run(&numbers, &Vec::from_iter(tests.into_iter().flatten()))?;

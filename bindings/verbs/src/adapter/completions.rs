@@ -6,7 +6,6 @@ use plait_driver::{Action, Completion, Queue, Status};
 use plait_testbench::Failure;
 use rustix::io::Errno;
 
-use super::qps::Origin;
 use super::{Adapter, Answer, Handle, Refusal, find, require};
 use crate::abi::{self, Wc, state};
 
@@ -135,27 +134,20 @@ impl Adapter {
         let (is_ok, mut tally) = (status == Status::Ok, self.tally.borrow_mut());
         if !is_ok {
             qp.attributes.qp_state = state::ERR;
+            status = qp.untold.take().unwrap_or(status);
         }
         let (opcode, frees) = if queue == Queue::Receive {
             tally.receives += u64::from(is_ok);
-            status = qp.untold.take_if(|_| !is_ok).unwrap_or(status);
             (abi::receive_opcode(action), 0)
         } else {
-            let Some((origin, posted_at)) = qp.requests.pop_front() else { return };
+            let Some((is_signalled, posted_at)) = qp.requests.pop_front() else { return };
             self.outstanding -= 1;
-            if origin == Origin::Probe {
-                qp.untold = Some(status);
-                self.notes
-                    .push(format!("The peer of QP {:#x} has ended, and the QP fails: {status}.", qp.number));
-                self.events.entry(qp.context).and_modify(|events| events.raise(handle, abi::EVENT_QP_FATAL));
-                return;
-            }
             match is_ok {
                 true => tally.add_request(posted_at..self.lan.cycle(), length),
                 false => tally.failed_requests += 1,
             }
             qp.unreported += 1;
-            if is_ok && origin == Origin::Unsignalled {
+            if is_ok && !is_signalled {
                 return;
             }
             (abi::request_opcode(action), std::mem::take(&mut qp.unreported))

@@ -30,6 +30,13 @@ impl Events {
     }
 }
 
+impl Drop for Events {
+    /// Whoever waits for an event that can no longer come is woken, to be refused.
+    fn drop(&mut self) {
+        rustix::io::write(&self.file, &u64::from(u32::MAX).to_ne_bytes()).ok();
+    }
+}
+
 impl Adapter {
     pub(super) fn create_channel(
         &mut self,

@@ -20,7 +20,7 @@ use rustix::io::Errno;
 
 use self::completions::Cq;
 use self::events::Events;
-pub use self::qps::{Name, Qp};
+pub use self::qps::{Name, Parting, Qp};
 use self::regions::{Mr, Pd};
 use crate::Tally;
 use crate::abi::{CONTEXT_TAIL, ContextTail};
@@ -29,6 +29,7 @@ use crate::process::Process;
 
 /// All QPs complete in one queue of the engine, which is emptied as soon as it is written.
 const ENGINE_CQ_ENTRIES: usize = (1 << 15) - 1;
+const HASTE: u16 = 64;
 
 /// The address of an object in its process.
 pub type Handle = u64;
@@ -91,6 +92,7 @@ pub struct Adapter {
     lan: Lan,
     tally: Rc<RefCell<Tally>>,
     engine_cq: plait_driver::Cq,
+    is_hasty: bool,
     handles: HashMap<QpId, Handle>,
     /// Of the contexts, and of the completion channels.
     events: BTreeMap<Handle, Events>,
@@ -131,6 +133,7 @@ impl Adapter {
             notes: Vec::new(),
             qps: BTreeMap::new(),
             engine_cq: driver.create_guarded_cq(ENGINE_CQ_ENTRIES)?,
+            is_hasty: false,
             driver,
             host,
             lan,
@@ -183,9 +186,12 @@ impl Adapter {
         .map(|()| Answer::Plain(0))
     }
 
-    /// Runs the engine's timers this many times as fast as the clock.
-    pub fn set_haste(&mut self, times: u8) -> Result<(), Failure> {
-        Ok(self.driver.set_clock_step(u16::from(times) << u8::BITS)?)
+    /// Has the engine's timers run faster than the clock, until the next request.
+    pub fn set_haste(&mut self, is_hasty: bool) -> Result<(), Failure> {
+        if std::mem::replace(&mut self.is_hasty, is_hasty) != is_hasty {
+            self.driver.set_clock_step(if is_hasty { HASTE } else { 1 } << u8::BITS)?;
+        }
+        Ok(())
     }
 
     /// Cuts the NIC off, and adds its counters to the tally.

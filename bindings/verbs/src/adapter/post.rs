@@ -5,7 +5,6 @@ use plait_wire::MAX_MESSAGE;
 use plait_wire::host::SEGMENTS;
 use rustix::io::Errno;
 
-use super::qps::Origin;
 use super::{Adapter, Handle, Refusal, find, require};
 use crate::abi::{self, SendFlags, SendWr, Sge, WrHead, state};
 use crate::process::Process;
@@ -52,6 +51,7 @@ fn segments(process: &Process, head: WrHead) -> Result<Vec<Segment>, Errno> {
 
 impl Adapter {
     pub(super) fn post_send(&mut self, handle: Handle, first: u64, bad: u64) -> Result<(), Refusal> {
+        self.set_haste(false)?;
         let (requests, refused) = self.walk(first, bad, |this, address, _| {
             this.read_request(handle, address).map(|request| (request.wr.head.next, request))
         });
@@ -59,8 +59,7 @@ impl Adapter {
             self.driver.submit(qp.own, &Vec::from_iter(requests.iter().map(Request::work)))?;
             for Request { flags, .. } in &requests {
                 let is_signalled = flags.contains(SendFlags::SIGNALED) || qp.initial.sq_sig_all != 0;
-                let origin = if is_signalled { Origin::Signalled } else { Origin::Unsignalled };
-                qp.requests.push_back((origin, self.lan.cycle()));
+                qp.requests.push_back((is_signalled, self.lan.cycle()));
             }
             self.outstanding += requests.len();
         }
@@ -80,16 +79,6 @@ impl Adapter {
             self.driver.post_buffers(qp.own, &buffers)?;
         }
         Ok(refused?)
-    }
-
-    /// Has the engine find out that a QP's peer is gone.
-    pub fn probe(&mut self, handle: Handle) -> Result<(), Refusal> {
-        self.load(handle, 0)?;
-        let qp = find(&mut self.qps, handle)?;
-        self.driver.submit(qp.own, &[Work::write(0, &[], Location::default())])?;
-        qp.requests.push_back((Origin::Probe, self.lan.cycle()));
-        self.outstanding += 1;
-        Ok(())
     }
 
     /// Reads a linked list, up to the first item that is refused, whose address goes to `bad`. `read` is given

@@ -12,8 +12,7 @@ use super::regions::{Mapping, Pd};
 use super::{Adapter, Handle, Refusal, find, require};
 use crate::abi::{self, QpAttr, QpCap, QpInitAttr, state};
 
-/// The driver's deepest, less a place for a probe.
-pub const DEEPEST_QUEUE: u32 = (1 << 15) - 1;
+pub const DEEPEST_QUEUE: u32 = 1 << 15;
 const MOST_INLINE_BYTES: u32 = 1024;
 
 /// A QP of the network.
@@ -23,13 +22,14 @@ pub struct Name {
     pub number: u32,
 }
 
-/// The engine is asked to signal every request, so that the time of each is known.
+/// How a QP's peer went.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
-    Signalled,
-    Unsignalled,
-    /// An empty WRITE of the hub's, to a peer that has ended.
-    Probe,
+pub enum Parting {
+    /// Or reset, or put in error, by its program.
+    Destroyed,
+    /// With its process.
+    Exited,
+    Killed,
 }
 
 pub struct Qp {
@@ -42,12 +42,12 @@ pub struct Qp {
     pub peer: Option<Name>,
     /// The engine has been told of it.
     pub is_loaded: bool,
-    /// The peer took its leave, by destroying its QP.
-    pub was_released: bool,
-    /// Since when its peer has been gone, and the program has had nothing of it to poll.
+    pub parting: Option<Parting>,
+    /// Since when it has been waiting in vain.
     pub abandoned_at: Option<Instant>,
-    /// Those that the engine has not completed, with the cycles in which they were posted.
-    pub requests: VecDeque<(Origin, u64)>,
+    /// Those that the engine has not completed: whether the program wants each signalled, and the cycle in
+    /// which it was posted. The engine signals them all, so that their times are known.
+    pub requests: VecDeque<(bool, u64)>,
     pub(super) own: plait_driver::Qp,
     pub(super) domain: Domain,
     pub(super) initial: QpInitAttr,
@@ -59,7 +59,7 @@ pub struct Qp {
     pub(super) posted: u64,
     /// A slot for each request's inline bytes.
     pub(super) inline: Option<Mapping>,
-    /// How a probe failed, which the next receive reports.
+    /// Why the hub has flushed it, which its next completion reports.
     pub(super) untold: Option<Status>,
 }
 
@@ -106,7 +106,7 @@ impl Adapter {
         let own = self.driver.create_qp(QpConfig {
             send_cq: self.engine_cq,
             receive_cq: self.engine_cq,
-            send_depth: cap.max_send_wr as usize + 1,
+            send_depth: cap.max_send_wr.max(1) as usize,
             receive_depth: cap.max_recv_wr as usize,
             first_psn: Psn::new(0),
         })?;
@@ -121,7 +121,7 @@ impl Adapter {
             attributes: QpAttr { cap, ..QpAttr::default() },
             peer: None,
             is_loaded: false,
-            was_released: false,
+            parting: None,
             abandoned_at: None,
             requests: VecDeque::new(),
             own,
@@ -164,7 +164,7 @@ impl Adapter {
         let qp = find(&mut self.qps, handle)?;
         self.outstanding -= std::mem::take(&mut qp.requests).len();
         qp.attributes = QpAttr { cap: qp.initial.cap, ..QpAttr::default() };
-        (qp.peer, qp.is_loaded, qp.was_released, qp.abandoned_at) = (None, false, false, None);
+        (qp.peer, qp.is_loaded, qp.parting, qp.abandoned_at) = (None, false, None, None);
         (qp.places_taken, qp.unreported, qp.untold) = (0, 0, None);
         qp.cqs().into_iter().try_for_each(|cq| Ok(find(&mut self.cqs, cq).map(|cq| cq.forget(handle))?))
     }

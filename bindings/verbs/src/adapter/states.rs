@@ -3,7 +3,7 @@
 //! The engine takes all of a QP's settings at once, and libibverbs gives the sender's only with RTS. So a QP
 //! is loaded then, or in RTR as soon as its peer has something to send.
 
-use plait_driver::{Endpoint, Mode, Mtu, Psn, QpProfile, Rights, Settings};
+use plait_driver::{Endpoint, Mode, Mtu, Psn, QpProfile, Rights, Settings, Status};
 use plait_testbench::Lan;
 use plait_wire::host::Register;
 use plait_wire::{QpId, rnr_ticks};
@@ -12,7 +12,7 @@ use rustix::io::Errno;
 use super::queries::{GIDS, LARGEST_MTU, PORT, resolve};
 use super::{Adapter, Handle, Name, Refusal, find, require};
 use crate::abi::state::{ERR, INIT, RESET, RTR, RTS, SQD};
-use crate::abi::{Access, Mask, QpAttr};
+use crate::abi::{Access, EVENT_QP_FATAL, Mask, QpAttr};
 
 pub const MOST_READS: u8 = 16;
 /// The most retries. For a receiver that is not ready, it means any number.
@@ -107,6 +107,17 @@ impl Adapter {
             _ => {}
         }
         Ok(self.process.put(handle, &find(&mut self.qps, handle)?.shown())?)
+    }
+
+    /// Fails a QP whose peer is gone, as if it had run out of retries.
+    pub fn give_up(&mut self, handle: Handle) -> Result<(), Refusal> {
+        self.load(handle, 0)?;
+        let qp = find(&mut self.qps, handle)?;
+        (qp.attributes.qp_state, qp.untold) = (ERR, Some(Status::RetryExceeded));
+        self.notes
+            .push(format!("The peer of QP {:#x} has ended, and the QP fails with a retry error.", qp.number));
+        find(&mut self.events, qp.context)?.raise(handle, EVENT_QP_FATAL);
+        Ok(self.driver.flush_qp(qp.own)?)
     }
 
     /// Connects a QP in the engine, unless that is done. Short of RTS it gets the most generous limits.

@@ -1,14 +1,16 @@
 //! The processes that have a NIC.
 
 use std::rc::Rc;
+use std::time::Instant;
 
 use plait_testbench::{Failure, Foreign, Lan};
 use rustix::io::Errno;
+use rustix::process::Pid;
 
 use super::Hub;
 use super::lines::Request;
 use super::pace::Attention;
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, Parting};
 use crate::process::Process;
 
 /// An odd number with no pattern, so that successive NICs have unlike QP numbers and keys.
@@ -18,11 +20,17 @@ pub struct Host {
     pub session: u64,
     pub adapter: Adapter,
     pub attention: Attention,
+    pub pid: Option<Pid>,
+    /// It has said that it is exiting, and so was not killed.
+    pub has_left: bool,
+    /// Since when it has been spinning, without a call, after the loss of all its peers.
+    pub spinning_since: Option<Instant>,
 }
 
 impl Hub {
     pub(super) fn attach(&mut self, line: u64, Request { caller, file, .. }: Request) -> Result<(), Failure> {
         self.remove_the_dead()?;
+        self.settle()?;
         let (Some(session), Some(memory)) = (self.sessions.get(&caller), file) else {
             self.lines.answer(line, Err(Errno::NODEV));
             return Ok(());
@@ -43,12 +51,13 @@ impl Hub {
             plugged => plugged?,
         };
         self.attached += 1;
-        let nonce = (self.attached as u32).wrapping_mul(NONCE_STEP);
+        let nonce = self.attached.wrapping_mul(NONCE_STEP);
         let adapter =
             Adapter::new((self.lan.clone(), nic, host), nonce, setup, Process::new(memory.into()), tally)?;
-        self.hosts.insert(self.attached, Host { session: caller, adapter, attention: Attention::default() });
-        self.is_hasty.then(|| self.set_haste(false)).transpose()?;
-        self.lines.answer(line, Ok(self.attached));
+        let (attention, pid) = (Attention::default(), self.lines.process(line));
+        let host = Host { session: caller, adapter, attention, pid, has_left: false, spinning_since: None };
+        self.hosts.insert(line, host);
+        self.lines.answer(line, Ok(line));
         Ok(())
     }
 
@@ -59,8 +68,13 @@ impl Hub {
     pub(super) fn remove_hosts(&mut self, is_removed: impl Fn(&Host) -> bool) -> Result<(), Failure> {
         let callers =
             Vec::from_iter(self.hosts.iter().filter(|(_, host)| is_removed(host)).map(|(&caller, _)| caller));
-        for Host { session, adapter, .. } in callers.iter().filter_map(|caller| self.hosts.remove(caller)) {
+        for caller in callers {
+            let Some(Host { session, adapter, has_left, .. }) = self.hosts.remove(&caller) else { continue };
             let nic = adapter.nic;
+            let qps = self.hosts.values_mut().flat_map(|host| host.adapter.qps.values_mut());
+            for qp in qps.filter(|qp| qp.peer.is_some_and(|peer| peer.nic == nic)) {
+                qp.parting.get_or_insert(if has_left { Parting::Exited } else { Parting::Killed });
+            }
             adapter.retire()?;
             if let (Err(failure), Some(session)) = (self.lan.unplug(nic), self.sessions.get_mut(&session)) {
                 session.trouble = Some(failure.to_string());

@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
+use rustix::net::sockopt::socket_peercred;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
+use rustix::process::Pid;
 use zerocopy::IntoBytes;
 
 use crate::calls::{Call, WORDS};
@@ -35,10 +37,11 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn new(listener: UnixListener) -> io::Result<Self> {
+    /// They are numbered after `first`.
+    pub fn new(listener: UnixListener, first: u64) -> io::Result<Self> {
         listener.local_addr()?;
         listener.set_nonblocking(true)?;
-        Ok(Self { listener, open: BTreeMap::new(), silent: BTreeSet::new(), accepted: 0 })
+        Ok(Self { listener, open: BTreeMap::new(), silent: BTreeSet::new(), accepted: first })
     }
 
     pub fn expects_a_session(&self) -> bool {
@@ -61,6 +64,11 @@ impl Lines {
         }
         self.silent.retain(|line| requests.iter().all(|(spoke, _)| spoke != line));
         Ok(requests)
+    }
+
+    /// The process at the other end, if the hub can see it.
+    pub fn process(&self, line: u64) -> Option<Pid> {
+        Some(socket_peercred(self.open.get(&line)?).ok()?.pid)
     }
 
     /// What follows [`Call::Join`].

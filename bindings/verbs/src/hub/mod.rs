@@ -1,5 +1,6 @@
 //! The process that holds a network, and answers the programs on it.
 
+mod bereavement;
 mod hosts;
 mod lines;
 mod pace;
@@ -8,6 +9,7 @@ mod sessions;
 mod verbs;
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixListener;
@@ -31,17 +33,16 @@ struct Hub {
     lines: Lines,
     /// By the number of their line.
     sessions: BTreeMap<u64, Session>,
-    /// By their number as callers.
+    /// By their number as callers, which is that of the line on which they attached.
     hosts: BTreeMap<u64, Host>,
     /// Hosts so far.
-    attached: u64,
+    attached: u32,
     /// Calls that are not answered yet.
     parked: Vec<Parked>,
     /// Nothing has been posted since the paths were laid, so their failures do not count yet.
     is_fresh: bool,
     /// The clock runs up to this cycle even if no request is outstanding.
     busy_until: u64,
-    is_hasty: bool,
     next_round: Instant,
 }
 
@@ -49,17 +50,18 @@ struct Hub {
 pub fn serve() -> io::Result<()> {
     let listener = UnixListener::from(io::stdin().as_fd().try_clone_to_owned()?);
     let setup = LanSetup::default();
+    // A process that an earlier hub has left behind must not be taken for one of ours.
+    let first = RandomState::new().hash_one(()) >> 2;
     let mut hub = Hub {
         lan: Lan::new(&setup.setup).map_err(io::Error::other)?,
         setup,
-        lines: Lines::new(listener)?,
+        lines: Lines::new(listener, first)?,
         sessions: BTreeMap::new(),
         hosts: BTreeMap::new(),
         attached: 0,
         parked: Vec::new(),
         is_fresh: true,
         busy_until: 0,
-        is_hasty: false,
         next_round: Instant::now(),
     };
     loop {
@@ -79,7 +81,7 @@ impl Hub {
         for (line, request) in requests {
             match request {
                 _ if self.sessions.contains_key(&line) => self.end_session(line)?,
-                Some(Request { call: Call::Join, .. }) => self.join(line)?,
+                Some(Request { call: Call::Join, .. }) => self.join(line),
                 Some(request @ Request { call: Call::Attach, .. }) => self.attach(line, request)?,
                 Some(request) => self.take_verb(line, request)?,
                 None => self.lines.close(line),
@@ -90,6 +92,7 @@ impl Hub {
         if Instant::now() >= self.next_round {
             self.remove_the_dead()?;
             self.mind_the_abandoned()?;
+            self.end_the_stuck()?;
             self.next_round = Instant::now() + ROUND;
         }
         self.pass_on_notes();

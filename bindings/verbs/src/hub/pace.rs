@@ -56,11 +56,12 @@ impl Hub {
         self.busy_until = self.lan.cycle() + SETTLING;
     }
 
-    pub(super) fn prepare_for_traffic(&mut self) -> Result<(), Failure> {
+    /// The times of `--fail` count from the first request.
+    pub(super) fn start_the_failures(&mut self) -> Result<(), Failure> {
         if std::mem::take(&mut self.is_fresh) {
             self.lan.lay_paths(&self.setup.setup)?;
         }
-        self.set_haste(false)
+        Ok(())
     }
 
     /// Commands run the clock too, so this looks for completions even while it is held.

@@ -1,22 +1,15 @@
-//! What needs both ends of a connection, or the loss of one.
-
-use std::time::{Duration, Instant};
+//! What needs both ends of a connection.
 
 use plait_testbench::Failure;
 
 use super::Hub;
-use crate::adapter::{Handle, Name, Qp, Refusal};
-
-/// How long a program may go on using what a peer left, before it is told that the peer is gone.
-const GRACE: Duration = Duration::from_secs(3);
-/// How much faster timers run while they are all that anyone waits for.
-const HASTE: u8 = 64;
+use crate::adapter::{Handle, Name, Parting, Qp, Refusal};
 
 /// A host's number as a caller, and one of its QPs.
 type End = (u64, Handle);
 
 /// What the hub asks of an adapter by itself is nobody's to refuse.
-fn unless_broken(result: Result<(), Refusal>) -> Result<(), Failure> {
+pub fn unless_broken(result: Result<(), Refusal>) -> Result<(), Failure> {
     match result {
         Err(Refusal::Broken(failure)) => Err(failure),
         Err(Refusal::Errno(_)) | Ok(()) => Ok(()),
@@ -51,38 +44,8 @@ impl Hub {
 
     pub(super) fn release_peer(&mut self, caller: u64, qp: Handle) {
         if let Some(peer) = self.peer((caller, qp)).and_then(|peer| self.qp_mut(peer)) {
-            peer.was_released = true;
+            peer.parting = Some(Parting::Destroyed);
         }
-    }
-
-    /// A QP with no request outstanding would never learn that its peer's process has died, so it is given one.
-    pub(super) fn mind_the_abandoned(&mut self) -> Result<(), Failure> {
-        let is_gone = |peer: Name| self.hosts.values().all(|host| host.adapter.nic != peer.nic);
-        let is_abandoned = |qp: &Qp| qp.is_connected() && !qp.was_released && qp.peer.is_some_and(is_gone);
-        let abandoned = self.all_qps().filter(|(_, qp)| is_abandoned(qp) && qp.requests.is_empty());
-        for (caller, handle) in Vec::from_iter(abandoned.map(|(end, _)| end)) {
-            let Some(adapter) = self.hosts.get_mut(&caller).map(|host| &mut host.adapter) else { continue };
-            let has_unpolled = adapter.has_unpolled(handle);
-            let Some(qp) = adapter.qps.get_mut(&handle) else { continue };
-            qp.abandoned_at.take_if(|_| has_unpolled);
-            if qp.abandoned_at.get_or_insert_with(Instant::now).elapsed() >= GRACE {
-                unless_broken(adapter.probe(handle))?;
-            }
-        }
-
-        // Retries take milliseconds, which are a simulator's minutes.
-        let mut senders = self.all_qps().filter(|(_, qp)| !qp.requests.is_empty()).peekable();
-        let is_hopeless = senders.peek().is_some()
-            && senders.all(|(_, qp)| qp.peer.is_some_and(|peer| self.named(peer).is_none()));
-        drop(senders);
-        self.set_haste(is_hopeless)
-    }
-
-    pub(super) fn set_haste(&mut self, is_hasty: bool) -> Result<(), Failure> {
-        if std::mem::replace(&mut self.is_hasty, is_hasty) == is_hasty {
-            return Ok(());
-        }
-        self.hosts.values_mut().try_for_each(|host| host.adapter.set_haste(if is_hasty { HASTE } else { 1 }))
     }
 
     fn all_qps(&self) -> impl Iterator<Item = (End, &Qp)> {
@@ -100,7 +63,7 @@ impl Hub {
         self.hosts.get_mut(&caller)?.adapter.qps.get_mut(&handle)
     }
 
-    fn named(&self, Name { nic, number }: Name) -> Option<End> {
+    pub(super) fn named(&self, Name { nic, number }: Name) -> Option<End> {
         let (&caller, host) = self.hosts.iter().find(|(_, host)| host.adapter.nic == nic)?;
         Some((caller, host.adapter.numbered(number)?))
     }

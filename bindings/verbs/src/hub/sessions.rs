@@ -11,6 +11,8 @@ use crate::session::{self, Greeting, News, Report};
 use crate::{Plan, Tally};
 
 pub struct Session {
+    /// As it came, and with what it takes from the others.
+    asked: Plan,
     pub plan: Plan,
     pub tally: Rc<RefCell<Tally>>,
     /// Something that went wrong for it alone, such as a file that cannot be written.
@@ -18,22 +20,30 @@ pub struct Session {
 }
 
 impl Hub {
-    pub(super) fn join(&mut self, line: u64) -> Result<(), Failure> {
-        let plan = match self.admit(line) {
-            Ok(plan) => plan,
+    pub(super) fn join(&mut self, line: u64) {
+        let [asked, plan] = match self.admit(line) {
+            Ok(plans) => plans,
             Err(reason) => {
                 self.lines.tell(line, &News::Refusal(reason));
-                self.lines.close(line);
-                return Ok(());
+                return self.lines.close(line);
             }
         };
-        self.setup = plan.setup.clone();
-        self.sessions.values_mut().for_each(|session| session.plan.follow(&self.setup));
-        self.hosts.values_mut().for_each(|host| host.adapter.setup = self.setup.clone());
-        self.sessions.insert(line, Session { plan, tally: Rc::default(), trouble: None });
+        self.sessions.insert(line, Session { asked, plan, tally: Rc::default(), trouble: None });
         self.lines.tell(line, &News::Welcome(line));
-        if !self.has_connections() {
-            self.is_fresh = true;
+    }
+
+    /// Gives the network what the sessions now present ask for, unless it is in use.
+    pub(super) fn settle(&mut self) -> Result<(), Failure> {
+        let present = Vec::from_iter(self.sessions.values().map(|session| &session.asked));
+        let fixed = self.fixed();
+        let Some(mut plan) = present.first().filter(|_| !fixed.has_connections).map(|&first| first.clone())
+        else {
+            return Ok(());
+        };
+        if plan.reconcile(&present, fixed).is_ok() {
+            (self.setup, self.is_fresh) = (plan.setup, true);
+            self.sessions.values_mut().for_each(|session| session.plan.follow(&self.setup));
+            self.hosts.values_mut().for_each(|host| host.adapter.setup = self.setup.clone());
             self.lan.lay_paths(&self.setup.setup)?;
         }
         Ok(())
@@ -62,22 +72,30 @@ impl Hub {
         }
     }
 
-    fn admit(&self, line: u64) -> Result<Plan, String> {
+    fn admit(&self, line: u64) -> Result<[Plan; 2], String> {
         let greeting = self.lines.greeting(line).ok().filter(|greeting| greeting.build == session::build());
-        let Greeting { mut plan, .. } =
-            greeting.ok_or("--network: another build of plait runs this network; choose another name")?;
-        let present = Vec::from_iter(self.sessions.values().map(|session| &session.plan));
-        let (has_nics, has_connections) = (!self.hosts.is_empty(), self.has_connections());
-        plan.reconcile(&present, Fixed { setup: &self.setup, has_nics, has_connections })?;
+        let Greeting { plan: asked, .. } = greeting.ok_or(
+            "--network: another build of plait runs this network; end its programs, or choose another name",
+        )?;
+        let mut plan = asked.clone();
+        plan.reconcile(&Vec::from_iter(self.sessions.values().map(|session| &session.asked)), self.fixed())?;
         plan.setup.check().map_err(|failure| format!("--{failure}"))?;
         if let Some(path) = &plan.pcap {
             self.lan.start_capture(path).map_err(|failure| format!("--pcap: {failure}"))?;
         }
-        Ok(plan)
+        Ok([asked, plan])
+    }
+
+    fn fixed(&self) -> Fixed<'_> {
+        Fixed {
+            setup: &self.setup,
+            has_nics: !self.hosts.is_empty(),
+            has_connections: self.has_connections(),
+        }
     }
 
     fn report(&mut self, line: u64, failure: Option<&Failure>) {
-        let Some(Session { plan, tally, trouble }) = self.sessions.remove(&line) else { return };
+        let Some(Session { plan, tally, trouble, .. }) = self.sessions.remove(&line) else { return };
         let unwritten = plan.pcap.and_then(|path| self.lan.end_capture(&path).err());
         let report = Report {
             setup: plan.setup,

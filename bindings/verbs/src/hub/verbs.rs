@@ -93,14 +93,18 @@ impl Hub {
         if call != Call::Leave {
             self.stopped_by(&request).into_iter().for_each(|qp| self.release_peer(caller, qp));
         }
-        if call == Call::PostSend {
-            self.prepare_for_traffic()?;
+        match call {
+            Call::ModifyQp => self.settle()?,
+            Call::PostSend => self.start_the_failures()?,
+            _ => {}
         }
         let Some(host) = self.hosts.get_mut(&caller) else {
             self.lines.answer(line, Err(Errno::NODEV));
             return Ok(());
         };
         host.adapter.process.is_leaving.set(false);
+        host.has_left |= call == Call::Leave;
+        host.spinning_since = None;
         let result = match host.adapter.call(call, arguments, request.file.take()) {
             Ok(Answer::Plain(value)) => Ok(value),
             Ok(Answer::Working(value)) => {

@@ -15,7 +15,7 @@ use super::{Error, Event};
 pub struct Child(process::Child);
 
 impl Child {
-    /// The program does not outlive this process.
+    /// The program does not outlive this process. Its own children may, without their NICs.
     #[allow(unsafe_code, reason = "only the child itself can ask to die with its parent")]
     pub fn start(mut program: Command, events: Sender<Event>) -> Result<Self, Error> {
         // SAFETY: between fork and exec it makes one system call, and neither locks nor allocates.

@@ -1,6 +1,7 @@
 //! The user's private folder, in which programs find their hub and their library.
 
 use std::fs::{self, DirBuilder, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -14,8 +15,8 @@ use rustix::process::geteuid;
 use tempfile::NamedTempFile;
 
 use super::Error;
-use crate::session::{self, LIBRARY};
 
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.so"));
 const LONGEST_NAME: usize = 32;
 /// With the folder and the longest name, the path of a socket then stays within its 107 bytes.
 const LONGEST_PARENT: usize = 50;
@@ -50,7 +51,8 @@ impl Folder {
 
     /// Writes the library, unless it is there.
     pub fn library(&self) -> Result<PathBuf, Error> {
-        let path = self.path.join(format!("verbs-{}.so", session::build()));
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(LIBRARY);
+        let path = self.path.join(format!("verbs-{hash:016x}.so"));
         let write = || {
             if statvfs(&self.path)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
                 return Err(io::Error::other(

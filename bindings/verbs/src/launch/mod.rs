@@ -40,7 +40,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// The hub has gone without a word. This file has its standard error.
-    #[error("the simulated network has ended unexpectedly; see {}", .0.display())]
+    #[error("the network's process was killed, or has failed and said why in {}", .0.display())]
     Lost(PathBuf),
 }
 
@@ -55,13 +55,13 @@ impl Error {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// How it ended. It is killed if a check fails.
+    /// How it ended. It is killed if a check fails, or if it spins for ever after its peer was killed.
     pub status: ExitStatus,
     /// What it ran on, with the settings that it took from others.
     pub setup: LanSetup,
     /// What it did.
     pub tally: Tally,
-    /// A check that failed, or a file that could not be written.
+    /// Why it was killed, or a file that could not be written.
     pub failure: Option<String>,
     /// The failure is a difference between the RTL and the model.
     pub is_mismatch: bool,

@@ -83,9 +83,20 @@ fn too_many_flows_are_refused_against_their_limit() {
 }
 
 #[test]
-fn dragonfly_and_its_routings_are_not_implemented_yet() {
-    for flags in ["--topology dragonfly:4x8x4", "--routing ugal", "--routing reroute"] {
-        plait(&format!("sim {flags}")).assert_refused("not implemented yet");
+fn settings_of_lossless_fabrics_that_do_not_fit_are_refused() {
+    for (flags, words) in [
+        ("--routing ugal", "--routing: ugal needs --topology dragonfly"),
+        ("--workload hadoop --duration 1us --destinations next-group", "--destinations: only a Dragonfly"),
+        ("--destinations next-group", "--destinations: it goes with --workload"),
+        ("--credits --pfc", "--pfc: it cannot be used with --credits"),
+        ("--transport ib --trim", "--trim: it cannot be used with --transport ib"),
+        ("--credits --buffer 5KB", "--buffer: switch"),
+        ("--transport ib --threshold 16", "--threshold: it must be from 0 to 15"),
+        ("--transport ib --cct 0,1 --ccti-limit 2", "--ccti-limit: it must be from 0 to 1"),
+        ("--transport ib --cct 0,nan", "--cct: it has from"),
+        ("--stall-interval 1500ns", "--stall-interval: it must be whole microseconds"),
+    ] {
+        plait(&format!("sim {flags}")).assert_refused(words);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod files;
+mod lossless;
 mod results;
 mod rtl_hosts;
 mod scenarios;

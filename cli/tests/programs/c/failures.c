@@ -121,3 +121,21 @@ void parting(void) {
     CHECK(ibv_close_device(end.context) == 0);
   }
 }
+
+static void left_behind(int socket) {
+  struct end end = open_end(1);
+  struct ibv_cq *cq;
+  void *cq_context;
+  meet(socket);
+  CHECK(ibv_get_cq_event(end.channel, &cq, &cq_context) == -1);
+  // By then another hub has the socket, and other callers. The first call may still find the old line.
+  while (access("next", F_OK) != 0) usleep(10000);
+  CHECK(ibv_query_gid(end.context, 1, 0, &end.own.gid) == -1);
+  REFUSED(ibv_query_gid(end.context, 1, 0, &end.own.gid) == -1, ENODEV);
+  CHECK(unlink("next") == 0);
+}
+
+void orphan(void) {
+  pid_t child;
+  meet(spawn(left_behind, &child));
+}

@@ -146,7 +146,7 @@ int main(int count, char **arguments) {
     const char *name;
     void (*run)(void);
   } cases[] = {CASE(queries), CASE(refusals), CASE(states), CASE(verbs),  CASE(crowd),  CASE(threads),
-               CASE(events),  CASE(errors),   CASE(limits), CASE(killed), CASE(parting)};
+               CASE(events),  CASE(errors),   CASE(limits), CASE(killed), CASE(parting), CASE(orphan)};
   for (size_t at = 0; count == 2 && at < sizeof cases / sizeof *cases; at++) {
     if (strcmp(arguments[1], cases[at].name) == 0) return cases[at].run(), 0;
   }

@@ -63,4 +63,4 @@ struct ibv_wc expect(const struct end *end, enum ibv_wc_status status);
 
 void queries(void), refusals(void), states(void);
 void verbs(void), crowd(void), threads(void), events(void);
-void errors(void), limits(void), killed(void), parting(void);
+void errors(void), limits(void), killed(void), parting(void), orphan(void);

@@ -1,34 +1,53 @@
-//! When a sender under DCQCN may send, and when it has waited too long for an answer.
+//! When a sender that is held to a rate may send, and when it has waited too long for an answer.
 
 use plait_fabric::Time;
 use plait_fabric::sim::{Context, FlowInfo, Transport};
 
 use super::rate::RateControl;
+use crate::infiniband::Index;
+
+/// What sets the rate.
+#[derive(Debug)]
+pub(crate) enum Control {
+    Dcqcn(RateControl),
+    Table(Index),
+}
 
 #[derive(Debug)]
 pub(crate) struct Pacer {
-    control: RateControl,
+    control: Control,
     ready_at: Time,
     expires_at: Time,
 }
 
 impl Pacer {
     pub fn new(flow: &FlowInfo) -> Self {
-        Self { control: RateControl::new(flow.rate), ready_at: Time::ZERO, expires_at: Time::NEVER }
+        Self::with(Control::Dcqcn(RateControl::new(flow.rate)))
+    }
+
+    pub fn with(control: Control) -> Self {
+        Self { control, ready_at: Time::ZERO, expires_at: Time::NEVER }
     }
 
     /// The receiver has seen congestion.
     pub fn notify(&mut self, now: Time) {
-        self.control.notify(now);
+        match &mut self.control {
+            Control::Dcqcn(control) => control.notify(now),
+            Control::Table(index) => index.notify(now),
+        }
     }
 
     /// Spaces the next packet from this one. At the line rate, the NIC does that.
     #[inline]
     pub fn sent(&mut self, now: Time, flow: &FlowInfo, number: u64) {
-        let rate = self.control.rate(now);
-        if rate < flow.rate {
-            self.ready_at = now + rate.time_for((flow.payload(number) + flow.framing.header) as usize);
-        }
+        let bytes = || (flow.payload(number) + flow.framing.header) as usize;
+        let spacing = match &mut self.control {
+            Control::Dcqcn(control) => {
+                Some(control.rate(now)).filter(|&rate| rate < flow.rate).map(|rate| rate.time_for(bytes()))
+            }
+            Control::Table(index) => index.spacing(now, flow.rate.time_for(bytes())),
+        };
+        self.ready_at = spacing.map_or(self.ready_at, |spacing| now + spacing);
     }
 
     /// Restarts the retransmission timer, or stops it.

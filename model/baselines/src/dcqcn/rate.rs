@@ -16,7 +16,7 @@ const HYPER_STEP: u64 = 1000;
 const FLOOR: Rate = Rate(100_000_000);
 
 #[derive(Debug)]
-pub(super) struct RateControl {
+pub(crate) struct RateControl {
     line: Rate,
     current: Rate,
     target: Rate,

@@ -1,7 +1,9 @@
 //! Load balancers that run in the switches. Without one, the switches use ECMP.
 //!
-//! All choose among the shortest routes, for data and probes. Feedback and trimmed packets keep to ECMP.
+//! All but those for a [`dragonfly`] choose among the shortest routes, for data and probes. Feedback and trimmed packets keep to ECMP.
 //! A leaf is any switch with a host, and a flow is a pair of NICs and a UDP source port.
+
+pub mod dragonfly;
 
 mod conga;
 mod conweave;

@@ -62,6 +62,9 @@ impl Hybrid {
         routing: Option<Box<dyn Routing>>,
         hosts: &[u32],
     ) -> Result<Self, Error> {
+        if setup.switches.credits {
+            return Err(Error::Setting("external hosts know only PFC, and not credits".to_owned()));
+        }
         let mut hosts = hosts.to_vec();
         hosts.sort_unstable();
         let simulation = Simulation { routing, ..Simulation::build(setup, workload, options, hosts)? };

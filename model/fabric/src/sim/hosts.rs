@@ -50,6 +50,7 @@ impl<T: Transport> Simulation<T> {
             }
             News::Pause { nic, is_paused } => {
                 self.nics[nic as usize].is_paused = is_paused;
+                self.fabric.waits.end(self.fabric.routes.nics[nic as usize].up, at);
                 self.attend(at, nic);
             }
             News::Chore(Chore::Alarm(slot)) => self.ring(at, slot),
@@ -70,6 +71,7 @@ impl<T: Transport> Simulation<T> {
                     T::held(&mut self.contents.of(&packet).header, at - since);
                 }
                 self.fabric.send(gone, packet);
+                nic.is_paused |= self.fabric.lacks_credit(index);
             } else if let Some((slot, urgency)) = nic.next_turn(at) {
                 self.turn(at, slot, urgency);
             } else {
@@ -77,7 +79,13 @@ impl<T: Transport> Simulation<T> {
                 if next <= horizon {
                     at = next;
                     continue;
-                } else if next < nic.appointment {
+                }
+                if nic.is_paused {
+                    self.fabric
+                        .waits
+                        .begin(self.fabric.routes.nics[index as usize].up, nic.next_data().max(at));
+                }
+                if next < nic.appointment {
                     nic.appointment = next;
                     self.fabric.schedule(next, Chore::Attend(index));
                 }

@@ -73,6 +73,8 @@ impl Setup {
         let buffer = self.switches.shared_buffer.unwrap_or(self.topology.queues.capacity as u64);
         if [mtu, header, feedback].iter().any(|size| !(1..=Self::MAX_FRAME).contains(size)) {
             Err(Error::Setting("an MTU, a header or an answer must have from 1 to 65,536 bytes".to_owned()))
+        } else if self.switches.fecn.is_some() && !self.switches.credits {
+            Err(Error::Setting("only switches with credits set FECN".to_owned()))
         } else if buffer > Self::MAX_BUFFER {
             Err(Error::TooMany { what: "bytes in a buffer", limit: Self::MAX_BUFFER })
         } else {
@@ -107,6 +109,12 @@ pub trait Run {
 
     /// Byte times of data that a link of the topology has carried: from its first node, and towards it.
     fn carried(&self, link: usize) -> [u64; 2];
+
+    /// For how long the ports of a link have had data and been kept from sending it, by a pause or for lack of
+    /// credit. The time `at` is from the last that was simulated up to the next event.
+    fn waited(&self, _link: usize, _at: Time) -> [Time; 2] {
+        [Time::ZERO; 2]
+    }
 
     /// Entry `n` counts the new packets that arrived `n` ahead of their flow's first missing one, so that
     /// a bitmap of `n` was too small for them. The last entry holds all that were farther.
@@ -254,6 +262,10 @@ impl<T: Transport> Run for Simulation<T> {
 
     fn carried(&self, link: usize) -> [u64; 2] {
         [2 * link, 2 * link + 1].map(|port| self.fabric.carried(port))
+    }
+
+    fn waited(&self, link: usize, at: Time) -> [Time; 2] {
+        [2 * link, 2 * link + 1].map(|port| self.fabric.waits.read(port, at))
     }
 
     fn reordering(&self) -> &[u64] {

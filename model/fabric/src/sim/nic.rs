@@ -132,11 +132,24 @@ impl Nic {
     /// When it will next be able to transmit or to give a turn.
     #[inline]
     pub fn next_work(&self) -> Time {
-        let ready = |class: usize| self.pending[class].front().map_or(Time::NEVER, |next| next.ready);
         if self.is_paused {
-            return ready(0).max(self.idle_at);
+            return self.ready(0).max(self.idle_at);
         }
-        let turn = if self.turns.iter().all(VecDeque::is_empty) { Time::NEVER } else { self.next_turn };
-        ready(0).min(ready(1)).max(self.idle_at).min(turn)
+        self.ready(0).min(self.ready(1)).max(self.idle_at).min(self.turn_due())
+    }
+
+    /// When it would next have data for its link, were it not paused.
+    pub fn next_data(&self) -> Time {
+        self.ready(1).min(self.turn_due()).max(self.idle_at)
+    }
+
+    #[inline]
+    fn ready(&self, class: usize) -> Time {
+        self.pending[class].front().map_or(Time::NEVER, |next| next.ready)
+    }
+
+    #[inline]
+    fn turn_due(&self) -> Time {
+        if self.turns.iter().all(VecDeque::is_empty) { Time::NEVER } else { self.next_turn }
     }
 }

@@ -4,10 +4,16 @@
 
 use super::{COMMITMENT, Framing, Switches};
 use crate::routes::{Peer, Routes};
-use crate::{Error, Topology};
+use crate::{Error, Link, Topology};
 
 /// An ingress is paused when it holds more than its reserve and this part of the free pool.
 const INGRESS_SHARE: u64 = 16;
+
+/// After a pause there still arrive a round trip of data, and the frame begun at each end of it.
+pub(super) fn headroom(link: &Link, frame: u64) -> u64 {
+    let round_trip = link.delay * 2 + link.faults.jitter + COMMITMENT * 2;
+    round_trip.0.div_ceil(link.rate.time_for(1).0) + 3 * frame
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Pool {
@@ -49,12 +55,9 @@ impl Buffers {
         let mut sizes = vec![(0, 0); routes.switch_nodes.len()];
         for (hop, peer) in topology.hops().zip(&routes.peers) {
             let &Peer::Switch(switch) = peer else { continue };
-            // After a pause there still arrive a round trip of data, and the frame begun at each end of it.
-            let round_trip = (hop.link.delay * 2 + hop.link.faults.jitter + COMMITMENT * 2).0;
-            let headroom = round_trip.div_ceil(hop.link.rate.time_for(1).0) + 3 * frame;
             let (total, set_aside) = &mut sizes[switch as usize];
             *total += switches.limits(topology.queues, hop.link.rate).capacity as u64;
-            *set_aside += 2 * frame + if switches.pfc { headroom } else { 0 };
+            *set_aside += 2 * frame + if switches.pfc { headroom(&hop.link, frame) } else { 0 };
         }
         let pool = |(&(capacities, needed), &node): (&(u64, u64), &usize)| {
             let total = switches.shared_buffer.unwrap_or(capacities);

@@ -42,9 +42,9 @@ pub(super) struct Port {
     pub profile: u32,
     pace: Pace,
     /// When the last packet booked will have left.
-    idle_at: Time,
+    pub idle_at: Time,
     /// An [`Event::Idle`] is on the agenda. There is one only while data waits.
-    is_draining: bool,
+    pub is_draining: bool,
     is_paused: bool,
     /// Data packets routed to it, and the bytes of those that it has sent.
     pub packets: u64,
@@ -70,6 +70,9 @@ impl Fabric {
             return self.transmit(at, index, packet);
         }
         port.packets += u64::from(packet.has_payload());
+        if self.lanes.is_some() {
+            return self.enqueue_in_lane(at, index, packet);
+        }
         let fits = match &self.buffers {
             Some(buffers) => buffers.admits(switch, port.queue.bytes, packet.size),
             None => port.queue.bytes as usize + packet.size as usize <= capacity,
@@ -78,6 +81,8 @@ impl Fabric {
             return self.overflow(at, switch, index, packet);
         } else if port.idle_at <= at + COMMITMENT && !port.is_draining && !port.is_paused {
             return self.transmit(at, index, packet);
+        } else if port.is_paused {
+            self.waits.begin(index, at.max(port.idle_at));
         }
         if !self.switches.mark_on_departure && self.marks(index, packet.has_payload()) {
             packet.add(Scar::Marked);
@@ -113,7 +118,12 @@ impl Fabric {
     }
 
     pub(super) fn pause(&mut self, at: Time, index: u32, is_paused: bool) {
-        self.ports[index as usize].is_paused = is_paused;
+        let port = &mut self.ports[index as usize];
+        port.is_paused = is_paused;
+        match is_paused && !port.queue.is_empty() {
+            true => self.waits.begin(index, at.max(port.idle_at)),
+            false => self.waits.end(index, at),
+        }
         self.drain_later(at, index);
     }
 
@@ -132,7 +142,7 @@ impl Fabric {
     }
 
     #[inline(always)]
-    fn transmit(&mut self, at: Time, index: u32, packet: Packet) {
+    pub(super) fn transmit(&mut self, at: Time, index: u32, packet: Packet) {
         let port = &mut self.ports[index as usize];
         let gone = at.max(port.idle_at) + port.pace.time_for(packet.size);
         port.idle_at = gone;
@@ -150,7 +160,7 @@ impl Fabric {
 
     /// Whether a port's queue marks a packet now.
     #[inline(always)]
-    fn marks(&mut self, index: u32, is_data: bool) -> bool {
+    pub(super) fn marks(&mut self, index: u32, is_data: bool) -> bool {
         let Queues { mark_from, mark_all, .. } = self.profile(index).limits;
         let queued = self.ports[index as usize].queue.bytes as usize;
         if queued <= mark_from {
@@ -189,14 +199,18 @@ impl Fabric {
         self.enqueue(at, switch, index, packet);
     }
 
-    /// Sends a pause or a resume to the port at the other end of a link. It waits for no other frame.
+    /// Sends a pause or a resume to the port at the other end of a link.
     #[cold]
     fn signal(&mut self, at: Time, port: u32, is_paused: bool) {
-        let Link { rate, delay, .. } = self.profile(port).link;
         self.pauses += u64::from(is_paused);
+        self.agenda.push(self.signal_time(at, port), Event::Pause { port, is_paused });
+    }
+
+    /// When a signal reaches that port. It waits for no other frame.
+    pub(super) fn signal_time(&self, at: Time, port: u32) -> Time {
+        let Link { rate, delay, .. } = self.profile(port).link;
         // Times within a cycle are in no order. Leaving at its end, no signal overtakes an earlier one.
-        let at = at.max(self.agenda.reached());
-        self.agenda.push(at + rate.time_for(PAUSE_FRAME) + delay, Event::Pause { port, is_paused });
+        at.max(self.agenda.reached()) + rate.time_for(PAUSE_FRAME) + delay
     }
 
     /// Carries a packet over a link with faults.
@@ -207,7 +221,7 @@ impl Fabric {
         let mut happens = |probability: f64| probability > 0.0 && self.rng.random::<f64>() < probability;
         if fails_at.is_some_and(|failure| at >= failure) || happens(loss) {
             self.stats[packet.via as usize].lost += u64::from(packet.has_payload());
-            return self.retire(&packet);
+            return self.discard(at + delay, &packet);
         }
         if happens(duplicate) {
             packet.add(Scar::Doubled);

@@ -3,10 +3,12 @@
 mod buffer;
 mod egress;
 pub(crate) mod foresight;
+mod lanes;
 mod packet;
 mod queue;
 mod routing;
 mod settings;
+mod waits;
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -15,11 +17,13 @@ use self::buffer::Buffers;
 pub use self::egress::LinkStats;
 use self::egress::{Port, Profile};
 use self::foresight::Foresight;
+use self::lanes::{Lanes, Notice};
 pub(crate) use self::packet::Scar;
 pub use self::packet::{FlowKey, Kind, Packet, Tags};
 use self::queue::Cells;
 pub use self::routing::{Routing, Switch};
-pub use self::settings::{Framing, Queues, Switches};
+pub use self::settings::{Fecn, Framing, Queues, Switches};
+use self::waits::Waits;
 use crate::agenda::Agenda;
 use crate::routes::{Peer, Routes};
 use crate::sim::Chore;
@@ -36,6 +40,7 @@ enum Event {
     Arrival(Packet),
     Idle(u32),
     Pause { port: u32, is_paused: bool },
+    Notice { port: u32, lane: u8, notice: Notice },
     Timer { switch: u32, token: u64 },
     Chore(Chore),
 }
@@ -60,6 +65,7 @@ pub(crate) struct Fabric {
     /// Pause frames sent, and data packets trimmed.
     pub pauses: u64,
     pub trimmed: u64,
+    pub waits: Waits,
     switches: Switches,
     agenda: Agenda<Event>,
     /// The latest time that a routing has seen.
@@ -68,7 +74,9 @@ pub(crate) struct Fabric {
     profiles: Vec<Profile>,
     stats: Vec<LinkStats>,
     cells: Cells,
+    /// At most one of these two.
     buffers: Option<Buffers>,
+    lanes: Option<Box<Lanes>>,
     /// Packet ids: how many there are, and those not in use.
     ids: u32,
     free_ids: Vec<u32>,
@@ -97,8 +105,10 @@ impl Fabric {
         };
         let ports = Vec::from_iter(topology.hops().map(|hop| port(hop.link)));
         let mut rng = Pcg64Mcg::seed_from_u64(seed);
-        Ok(Self {
-            buffers: Buffers::new(topology, &routes, &switches, &framing)?,
+        let mut fabric = Self {
+            buffers: None,
+            lanes: None,
+            waits: Waits::new(ports.len()),
             routes,
             framing,
             pauses: 0,
@@ -114,7 +124,12 @@ impl Fabric {
             free_ids: Vec::new(),
             hash_seed: rng.random(),
             rng,
-        })
+        };
+        fabric.lanes = fabric.plan_lanes(topology)?;
+        if fabric.lanes.is_none() {
+            fabric.buffers = Buffers::new(topology, &fabric.routes, &switches, &framing)?;
+        }
+        Ok(fabric)
     }
 
     /// Makes a packet from one NIC to another, with an id of its own.
@@ -132,6 +147,9 @@ impl Fabric {
     pub fn send(&mut self, at: Time, packet: Packet) {
         let port = self.routes.nics[packet.source as usize].up;
         self.ports[port as usize].packets += u64::from(packet.has_payload());
+        if self.lanes.is_some() && !packet.is_urgent() {
+            self.charge(port, 0, &packet);
+        }
         self.propagate(at, port, packet);
     }
 
@@ -167,12 +185,18 @@ impl Fabric {
                     }
                     Peer::Nic(_) => return Some((at, News::Arrival(self.deliver(at, packet)))),
                 },
+                (at, Event::Idle(port)) if self.lanes.is_some() => self.serve_lanes(at, port),
                 (at, Event::Idle(port)) => self.dequeue(at, port),
                 (at, Event::Chore(chore)) => return Some((at, News::Chore(chore))),
                 (at, Event::Pause { port, is_paused }) => match self.routes.peers[port as usize ^ 1] {
                     Peer::Switch(_) => self.pause(at, port, is_paused),
                     Peer::Nic(nic) => return Some((at, News::Pause { nic, is_paused })),
                 },
+                (at, Event::Notice { port, lane, notice }) => {
+                    if let Some(news) = self.take_notice(at, port, lane, notice) {
+                        return Some((at, news));
+                    }
+                }
                 (at, Event::Timer { switch, token }) => {
                     if let Some(routing) = routing {
                         routing.timer(&mut self.switch(at, switch), token);
@@ -211,7 +235,7 @@ impl Fabric {
     #[inline(always)]
     fn route(&mut self, at: Time, switch: u32, packet: Packet, routing: &mut Option<Box<dyn Routing>>) {
         match (self.routes.choices(switch, packet.destination), routing) {
-            ([], _) => self.retire(&packet),
+            ([], _) => self.discard(at, &packet),
             (_, Some(routing)) => routing.route(&mut self.switch(at, switch), packet),
             (choices, None) => self.enqueue(at, switch, self.hashed(switch, &packet, choices), packet),
         }
@@ -247,6 +271,12 @@ impl Fabric {
             self.retire(&packet);
         }
         packet
+    }
+
+    /// Retires a packet that has a place in the buffer at the end of its last link.
+    fn discard(&mut self, at: Time, packet: &Packet) {
+        self.release(at, packet);
+        self.retire(packet);
     }
 
     #[inline]

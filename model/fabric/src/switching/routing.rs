@@ -16,7 +16,8 @@ pub trait Routing {
     fn timer(&mut self, _switch: &mut Switch<'_>, _token: u64) {}
 }
 
-/// One switch at one instant. Ports are numbered across the whole network, from 0 to [`Switch::ports`].
+/// One switch at one instant. Ports are numbered across the whole network, from 0 to [`Switch::ports`]:
+/// link `n` of the topology has port `2n` at its first node, and `2n + 1` at its second.
 #[derive(Debug)]
 pub struct Switch<'a> {
     pub(super) fabric: &'a mut Fabric,
@@ -91,7 +92,12 @@ impl Switch<'_> {
 
     /// Takes a packet out of the network.
     pub fn consume(&mut self, packet: Packet) {
-        self.fabric.retire(&packet);
+        self.fabric.discard(self.at, &packet);
+    }
+
+    /// Says that data will be forwarded later. Where links have lanes, it fills its ingress's buffer meanwhile.
+    pub fn hold(&mut self, packet: &Packet) {
+        self.fabric.hold(self.at, packet);
     }
 
     /// Makes a packet that travels as feedback towards the source of `about`, for a switch on the way to

@@ -53,6 +53,31 @@ pub struct Switches {
     pub pfc: bool,
     /// Data that does not fit loses its payload, and goes on with the feedback.
     pub trim: bool,
+    /// Links have credits, as InfiniBand's do, in place of PFC. [`Queues::capacity`] is then the buffer of each
+    /// ingress, and a port takes its ingresses in turn.
+    pub credits: bool,
+    /// With credits: InfiniBand's marking, in place of ECN.
+    pub fecn: Option<Fecn>,
+}
+
+/// When an InfiniBand switch marks a packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fecn {
+    /// `Threshold`: a port is congested once it has over 16 less this many sixteenths of an ingress's buffer
+    /// waiting, and until it has a quarter of that. So 15 is the most aggressive. With 0 it never is.
+    pub threshold: u8,
+    /// `Marking_Rate`: the mean number of packets that a congested port lets pass between two marks.
+    pub marking_rate: u32,
+    /// `Packet_Size`: packets of fewer credits, of 64 bytes, are not marked.
+    pub packet_size: u32,
+    /// `Victim_Mask`: with bit `n`, each switch's `n`th port from 1 marks even while it lacks credit.
+    pub victim_mask: u64,
+}
+
+impl Default for Fecn {
+    fn default() -> Self {
+        Self { threshold: 15, marking_rate: 1, packet_size: 8, victim_mask: 0 }
+    }
 }
 
 impl Default for Switches {
@@ -65,6 +90,8 @@ impl Default for Switches {
             evict: false,
             pfc: false,
             trim: false,
+            credits: false,
+            fecn: None,
         }
     }
 }

@@ -18,7 +18,7 @@ use self::world::{Bug, Move, Plan, World};
 const PLACED_ONCE: &str = "each byte is placed once";
 const IN_ORDER: &str = "completions are in order, and follow their bytes";
 const ENDS: &str = "the transfer ends";
-/// A cycle of states would send packets for ever, so this bound also shows that there is none.
+/// A cycle of states would send packets for ever, which this bounds, or be silent for ever.
 const MOST_PACKETS: u8 = 60;
 
 struct Search {
@@ -55,8 +55,7 @@ impl Model for Search {
             Property::always(PLACED_ONCE, |_, world: &World| !world.has_misplaced),
             Property::always(IN_ORDER, |_, world: &World| !world.has_miscompleted),
             Property::always(ENDS, |search: &Self, world: &World| {
-                let can_behave = world.moves(&search.plan).any(|step| !step.is_fault() && !step.is_late());
-                world.packets_sent <= MOST_PACKETS && (can_behave || world.is_done(&search.plan))
+                world.packets_sent <= MOST_PACKETS && !world.is_silent(&search.plan)
             }),
         ]
     }
@@ -117,7 +116,9 @@ fn transfer_survives_any_three_faults() {
 
 #[test]
 fn search_finds_each_planted_bug() {
-    for (bug, property) in [(Bug::Repetitive, PLACED_ONCE), (Bug::Boastful, IN_ORDER), (Bug::Sleepy, ENDS)] {
+    for (bug, property) in
+        [(Bug::Repetitive, PLACED_ONCE), (Bug::Boastful, IN_ORDER), (Bug::Sleepy, ENDS), (Bug::Deaf, ENDS)]
+    {
         let checker = search(Plan { faults: 1, bug: Some(bug), ..SHORT });
         assert!(checker.discovery(property).is_some(), "{bug:?}: {:?}", checker.discoveries().keys());
     }

@@ -15,6 +15,8 @@ const START: Timestamp = Timestamp::new(Timestamp::PERIOD - 100);
 const BASE_RTT: Ticks = 200;
 /// Two paths for data, then two for feedback.
 const LANES: usize = 4;
+/// Turns and timers in a row in which a sender with an empty network may send nothing.
+const MOST_SILENT_MOVES: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
@@ -36,6 +38,8 @@ pub enum Bug {
     Boastful,
     /// The sender gets no timers.
     Sleepy,
+    /// Its timers are set again and again, and never heard.
+    Deaf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,7 +50,7 @@ pub enum Move {
     PostReceives,
     /// The sender's timer expires, with the network empty.
     Wait,
-    /// A packet that was held back arrives, however late.
+    /// A packet that was held back arrives, however late. Nothing may depend on it, since it may never happen.
     Release(usize),
     Lose(usize),
     /// Holds back the first packet of a lane.
@@ -60,11 +64,6 @@ pub enum Move {
 impl Move {
     pub fn is_fault(self) -> bool {
         matches!(self, Self::Lose(_) | Self::Delay(_) | Self::Duplicate(_) | Self::Stall)
-    }
-
-    /// Nothing may depend on it, since it may never happen.
-    pub fn is_late(self) -> bool {
-        matches!(self, Self::Release(_))
     }
 }
 
@@ -153,6 +152,19 @@ impl World {
         self.completed.map(usize::from) == [plan.lengths.len(), plan.lengths.len() - 1]
     }
 
+    /// Whether nothing is on its way, and the sender, left to itself, sends nothing either.
+    pub fn is_silent(&self, plan: &Plan) -> bool {
+        if self.is_done(plan) || !self.has_receives || self.lanes.iter().any(|lane| !lane.is_empty()) {
+            return false;
+        }
+        let mut alone = self.clone();
+        (0..MOST_SILENT_MOVES).all(|_| {
+            let step = alone.moves(plan).find(|step| matches!(step, Move::Turn | Move::Wait));
+            step.inspect(|&step| _ = alone.take(plan, step));
+            alone.packets_sent == self.packets_sent
+        })
+    }
+
     pub fn moves(&self, plan: &Plan) -> impl Iterator<Item = Move> {
         let busy = || (0..LANES).filter(|&lane| !self.lanes[lane].is_empty());
         let is_idle = !self.wants_turn && self.has_receives && busy().next().is_none();
@@ -176,6 +188,7 @@ impl World {
                 self.wants_turn = false;
                 return self.tell_sender(plan, Event::Turn(plan.offer(self.sender.cursor())));
             }
+            Move::Wait | Move::Stall if plan.bug == Some(Bug::Deaf) => None,
             Move::Wait | Move::Stall => {
                 self.now = self.alarm.filter(|&alarm| alarm.reached(self.now)).unwrap_or(self.now);
                 return self.tell_sender(plan, Event::Timer);

@@ -1,5 +1,6 @@
 //! Workloads made from a seed.
 
+mod jobs;
 mod pattern;
 mod poisson;
 
@@ -8,7 +9,7 @@ use plait_fabric::{Rate, Topology};
 use rand_pcg::Pcg64;
 
 pub use self::pattern::Pattern;
-pub use self::poisson::poisson;
+pub use self::poisson::{aim_at_next_group, poisson};
 use crate::Error;
 
 /// A host with at least one link.

@@ -9,6 +9,7 @@ use plait_fabric::{Time, Topology};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
+use super::jobs::jobs;
 use super::{Host, check_count, generator, hosts};
 use crate::Error;
 use crate::fields::expected;
@@ -25,6 +26,16 @@ pub enum Pattern {
     AllToAll,
     /// `ring-allreduce`: the `n` hosts, in the order of their ids, take `2(n - 1)` steps of `size / n`.
     RingAllreduce,
+    /// `jobs:RANKSxROUNDS` or `jobs:RANKSxROUNDSxGATHERING`: the hosts are dealt at random into jobs. In a round
+    /// each rank sends to another, and the next starts when all of the job's flows have ended.
+    Jobs {
+        /// Hosts in a job.
+        ranks: u32,
+        /// Rounds of each.
+        rounds: u32,
+        /// In the first this many jobs, all ranks send to the first.
+        gathering: u32,
+    },
 }
 
 impl Pattern {
@@ -54,6 +65,9 @@ impl Pattern {
                     .collect()
             }
             Self::RingAllreduce => return ring(&hosts, size),
+            Self::Jobs { ranks, rounds, gathering } => {
+                return jobs(hosts, [ranks, rounds, gathering], size, &mut rng);
+            }
         };
         Ok(Workload { flows, triggers: Vec::new() })
     }
@@ -111,12 +125,21 @@ impl FromStr for Pattern {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
+        let shape = name.strip_prefix("jobs:").map(|shape| shape.split('x').map(str::parse).collect());
+        match shape.and_then(Result::<Vec<u32>, _>::ok).as_deref() {
+            Some(&[ranks, rounds]) => return Ok(Self::Jobs { ranks, rounds, gathering: 0 }),
+            Some(&[ranks, rounds, gathering]) => return Ok(Self::Jobs { ranks, rounds, gathering }),
+            _ => {}
+        }
         match (name, name.strip_prefix("incast:").map(str::parse)) {
             (_, Some(Ok(senders))) => Ok(Self::Incast(senders)),
             ("permutation", _) => Ok(Self::Permutation),
             ("all-to-all", _) => Ok(Self::AllToAll),
             ("ring-allreduce", _) => Ok(Self::RingAllreduce),
-            _ => Err(Error::Request(expected("permutation, incast:N, all-to-all or ring-allreduce", name))),
+            _ => Err(Error::Request(expected(
+                "permutation, incast:N, all-to-all, ring-allreduce or jobs:RANKSxROUNDS",
+                name,
+            ))),
         }
     }
 }
@@ -128,6 +151,7 @@ impl fmt::Display for Pattern {
             Self::Incast(senders) => write!(f, "incast:{senders}"),
             Self::AllToAll => f.write_str("all-to-all"),
             Self::RingAllreduce => f.write_str("ring-allreduce"),
+            Self::Jobs { ranks, rounds, gathering } => write!(f, "jobs:{ranks}x{rounds}x{gathering}"),
         }
     }
 }

@@ -50,3 +50,15 @@ pub fn poisson(
     flows.shrink_to_fit();
     Ok(Workload { flows, triggers: Vec::new() })
 }
+
+/// Makes traffic adversarial for a Dragonfly: each flow goes to the group after its source's, and keeps its
+/// destination's place in the group.
+pub fn aim_at_next_group(workload: &mut Workload, topology: &Topology) -> Result<(), Error> {
+    let hosts = topology.hosts() as u32;
+    let refusal = || Error::Request("only a Dragonfly has groups".to_owned());
+    let in_group = hosts.checked_div(topology.groups() as u32).ok_or_else(refusal)?;
+    for flow in &mut workload.flows {
+        flow.destination = ((flow.source / in_group + 1) * in_group + flow.destination % in_group) % hosts;
+    }
+    Ok(())
+}

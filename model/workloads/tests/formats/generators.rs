@@ -125,3 +125,32 @@ fn wrong_and_absurd_requests_are_refused() {
     assert_refused(arrivals(&tree, 0.5, 0, 1), "the duration must be");
     assert_refused(arrivals(&tree, 0.5, 3_600_000_000, 1), "over the limit of 20000000");
 }
+
+#[test]
+fn jobs_keep_to_their_hosts_and_wait_for_each_round() {
+    let Workload { flows, triggers } = pattern("jobs:4x3x1", "leaf-spine:3x3x1", 10, 1).unwrap();
+    let (gathering, exchanging) = flows.split_at(9);
+    assert_eq!((exchanging.len(), triggers.len()), (12, 6));
+    assert_eq!(BTreeSet::from_iter(gathering.iter().map(|flow| flow.destination)).len(), 1);
+    for (round, flows) in (3..).zip(exchanging.chunks(4)) {
+        let hosts = |end: fn(&Flow) -> u32| BTreeSet::from_iter(flows.iter().map(end));
+        assert_eq!(hosts(|flow| flow.source), hosts(|flow| flow.destination));
+        assert!(gathering.iter().all(|flow| !hosts(|flow| flow.source).contains(&flow.source)));
+        let start = if round == 3 { Start::At(Time::ZERO) } else { Start::Trigger(round - 1) };
+        assert!(flows.iter().all(|flow| (flow.start, flow.on_sent) == (start, Some(round))));
+    }
+    assert!(
+        ["jobs:1x3x0", "jobs:4x0x0", "jobs:4x3x3"]
+            .iter()
+            .all(|it| pattern(it, "leaf-spine:3x3x1", 1, 1).is_err())
+    );
+}
+
+#[test]
+fn adversarial_flows_reach_every_host_of_the_next_group_and_no_other() {
+    let topology = built("dragonfly:2x2x1");
+    let mut workload = Workload { flows: arrivals(&topology, 0.5, 2000, 1).unwrap(), triggers: Vec::new() };
+    plait_workloads::aim_at_next_group(&mut workload, &topology).unwrap();
+    let pairs = BTreeSet::from_iter(workload.flows.iter().map(|flow| (flow.source, flow.destination)));
+    assert!(pairs.len() == 12 * 4 && pairs.iter().all(|(from, to)| to / 4 == (from / 4 + 1) % 3));
+}

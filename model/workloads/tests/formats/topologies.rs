@@ -26,9 +26,20 @@ fn every_switch_of_a_fat_tree_has_k_ports() {
 }
 
 #[test]
+fn dragonfly_joins_every_two_groups_once_and_fills_every_port() {
+    let dragonfly = built("dragonfly:4x8x4");
+    assert_eq!((dragonfly.hosts(), dragonfly.groups(), dragonfly.nodes()), (1056, 33, 1320));
+    assert!((1056..1320).all(|router| neighbours(&dragonfly, router).len() == 4 + 7 + 4));
+    let groups = dragonfly.links().iter().map(|(ends, _)| ends.map(|node| dragonfly.group_of(node).unwrap()));
+    let global = std::collections::BTreeSet::from_iter(groups.filter(|[a, b]| a != b));
+    assert_eq!(global.len(), 33 * 32 / 2);
+}
+
+#[test]
 fn wrong_and_absurd_specifications_are_refused() {
     for (spec, words) in [
-        ("dragonfly:4x8x4", "not implemented yet"),
+        ("dragonfly:4x8", "global links on a router"),
+        ("dragonfly:99999x99999x99999", "too many nodes"),
         ("torus:4", "such as leaf-spine"),
         ("fat-tree:7", "even"),
         ("fat-tree:0", "even"),
