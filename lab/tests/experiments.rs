@@ -30,10 +30,34 @@ fn run(experiment: &Experiment) -> Summary {
     summary
 }
 
+/// Those that do not need a Dragonfly.
+fn general_routings() -> impl Iterator<Item = Routing> {
+    Routing::ALL.iter().copied().filter(|&routing| routing < Routing::Minimal)
+}
+
 #[test]
-fn every_transport_finishes_with_every_routing_on_every_kind_of_switch() {
+fn every_transport_finishes_with_every_routing_on_a_dragonfly_and_with_credits() {
     for &transport in Transport::ALL {
         for &routing in Routing::ALL {
+            for (pfc, credits) in [(false, false), (true, false), (false, true)] {
+                let topology = Some("dragonfly:2x3x1".to_owned());
+                let base =
+                    Experiment { transport, routing, topology, pfc, credits, ..small("incast:20", 200_000) };
+                match transport == Transport::Ib && pfc
+                    || routing == Routing::Reroute && (credits || transport == Transport::Ib)
+                {
+                    true => assert!(base.run().is_err()),
+                    false => assert!(run(&base).dropped == 0 || !pfc && !credits),
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn every_transport_finishes_with_every_routing_on_every_kind_of_switch() {
+    for &transport in Transport::ALL.iter().filter(|&&transport| transport != Transport::Ib) {
+        for routing in general_routings() {
             for preset in [None, Some(Preset::Htsim), Some(Preset::Conweave)] {
                 for (pfc, trim) in [(false, false), (true, false), (false, true), (true, true)] {
                     let buffer = Some(if preset == Some(Preset::Conweave) { 300_000 } else { 60_000 });
@@ -50,7 +74,7 @@ fn every_transport_finishes_with_every_routing_on_every_kind_of_switch() {
 #[test]
 fn every_transport_recovers_from_loss_on_three_tiers() {
     for &transport in Transport::ALL {
-        for &routing in Routing::ALL {
+        for routing in general_routings() {
             let (topology, loss) = (Some("fat-tree:4".to_owned()), Some(0.01));
             let summary =
                 run(&Experiment { transport, routing, topology, loss, ..small("permutation", 100_000) });
@@ -73,7 +97,7 @@ fn every_option_changes_the_results() {
         change(&mut experiment);
         assert_ne!(run(&experiment).fct_us, before, "{experiment:#?}");
     };
-    for &routing in &Routing::ALL[1..] {
+    for routing in general_routings().skip(1) {
         with(Transport::Irn, &|experiment| experiment.routing = routing);
     }
     with(Transport::Plait, &|experiment| experiment.span = Some(32));

@@ -62,7 +62,8 @@ fn plots_with_nothing_to_show_give_way_to_a_reason() {
     ] {
         let page = page(&Desk::new(), command, status);
         let missing = plots(&page).into_iter().filter(|has| !has).count();
-        assert_eq!((missing, page.matches(" to plot.").count()), (reasons, reasons), "{command}");
+        // None of them has a stall either.
+        assert_eq!((missing, page.matches(" to plot.").count()), (reasons, reasons + 1), "{command}");
         assert_eq!(page.contains("class=\"warning\""), status == 1, "{command}");
     }
 }

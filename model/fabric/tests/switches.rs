@@ -262,7 +262,7 @@ fn paused_port_waits_for_just_the_time_in_which_it_does_not_send() {
         let now = Time::from_us(2000);
         simulation.run_until(now);
         for (link, first_frame) in [(0, 0), (1, 1080)] {
-            let sent = Rate::LINE.time_for(simulation.carried(link)[0] as usize);
+            let sent = Rate::LINE.time_for(1) * simulation.carried(link)[0];
             let accounted = Time::from_ns(first_frame) + sent + simulation.waited(link, now)[0];
             // A frame counts as sent from its start.
             assert!((now..now + Time::from_ns(100)).contains(&accounted), "{credits} {link} {accounted:?}");
