@@ -65,7 +65,7 @@ fn use_credits(
         ("rtl-hosts", !settings.rtl_hosts.is_empty(), "the RTL's MAC knows only PFC"),
         (
             "routing",
-            settings.routing == Routing::Reroute,
+            matches!(settings.routing, Routing::Reroute | Routing::ConWeave),
             "a port takes its ingresses in turn, so a move could reorder",
         ),
     ];

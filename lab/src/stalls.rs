@@ -91,9 +91,10 @@ impl Stalls {
         self.interval
     }
 
-    /// Each tier, in the order of a packet's way, over the intervals that start before `end`.
+    /// Each tier, in the order of a packet's way, up to `end`: that of an interval, or of the last stall at least.
     pub fn by_tier(&self, end: Time) -> Vec<TierStalls> {
-        let intervals = self.intervals(end);
+        let (intervals, length) = self.intervals(end);
+        let most = |reading: &Reading| reading.most / (length - reading.interval as f64).min(1.0);
         let figures = |tier: &Tier| {
             let readings = || tier.readings.iter().take_while(|reading| reading.interval < intervals);
             let all = tier.ports as f64 * intervals as f64;
@@ -101,8 +102,8 @@ impl Stalls {
                 tier: tier.name.clone(),
                 ports: tier.ports,
                 intervals,
-                fitf: readings().fold(0.0, |sum, reading| sum + reading.sum) / all,
-                max_fitf: readings().map(|reading| reading.most).fold(0.0, f64::max),
+                fitf: readings().fold(0.0, |sum, reading| sum + reading.sum) / (tier.ports as f64 * length),
+                max_fitf: readings().map(most).fold(0.0, f64::max).min(1.0),
                 stalled_share: readings().map(|reading| reading.stalled_ports).sum::<u64>() as f64 / all,
             }
         };
@@ -111,14 +112,14 @@ impl Stalls {
 
     /// Those intervals in at most this many equal periods: their length, and each tier's fraction in each.
     pub fn over_time(&self, end: Time, periods: u64) -> (Time, Vec<Vec<f64>>) {
-        let intervals = self.intervals(end);
+        let (intervals, length) = self.intervals(end);
         let stride = intervals.div_ceil(periods.max(1));
         let row = |tier: &Tier| {
             let mut row = vec![0.0; intervals.div_ceil(stride) as usize];
             for Reading { interval, sum, .. } in tier.readings.iter().take_while(|it| it.interval < intervals)
             {
-                let covered = stride.min(intervals - interval / stride * stride);
-                row[(interval / stride) as usize] += sum / (tier.ports as f64 * covered as f64);
+                let covered = (length - (interval / stride * stride) as f64).min(stride as f64);
+                row[(interval / stride) as usize] += sum / (tier.ports as f64 * covered);
             }
             row
         };
@@ -162,7 +163,9 @@ impl Stalls {
         has_stalled
     }
 
-    fn intervals(&self, end: Time) -> u64 {
-        end.0.div_ceil(self.interval.0).max(1)
+    /// How many start before `end`, and how many fit, since the last may be cut short.
+    fn intervals(&self, end: Time) -> (u64, f64) {
+        let (end, interval) = (end.0.max(1), self.interval.0);
+        (end.div_ceil(interval), end as f64 / interval as f64)
     }
 }

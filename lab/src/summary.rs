@@ -50,7 +50,7 @@ pub struct Summary {
     /// Payload that reached them, of use or not, over that time.
     pub throughput_gbps: f64,
     /// With Poisson traffic, the share of the hosts' links that placed payload took, from the end of the warm-up
-    /// to that of the arrivals. It falls short of the load when the network is saturated.
+    /// to that of the arrivals. It falls short of the load while long flows build up, and at saturation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub carried_load: Option<f64>,
     /// New packets that arrived while an earlier one of their flow was missing.

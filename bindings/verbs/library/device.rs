@@ -121,7 +121,7 @@ exports! {
         let mut only = 0u16;
         let to = ptr::from_mut(&mut only).expose_provenance() as u64;
         let found = call(Call::QueryPkey, &[context, port.into(), 0, to]);
-        or_minus_one(found.and_then(|_| if only == wanted { Ok(0) } else { Err(crate::errno::ENOENT) }))
+        or_minus_one(found.and(if only == wanted { Ok(0) } else { Err(crate::errno::ENOENT) }))
     }
 }
 

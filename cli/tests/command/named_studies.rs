@@ -64,8 +64,10 @@ fn rerouting_meets_its_targets_at_1056_hosts() {
 
 /// Under loss, RC's time turns on whether a run happens to meet a time-out, so that point cannot judge a choice.
 fn check_selection(results: &Results, points: usize) {
-    let selected =
-        results.0.iter().filter(|([_, scheme, point, _], _)| scheme == "Selected" && point != "RC, 0.1% loss");
+    let selected = results
+        .0
+        .iter()
+        .filter(|([_, scheme, point, _], _)| scheme == "Selected" && point != "RC, 0.1% loss");
     for ([part, _, point, measure], time) in selected.clone() {
         let others =
             results.0.iter().filter(|(key, _)| [&key[0], &key[2], &key[3]] == [part, point, measure]);

@@ -184,11 +184,11 @@ impl Job {
             return Err(format!("a job has at most {} ranks", Lan::NICS).into());
         }
         let (lan, mut players) = (Lan::new(&self.setup.setup)?, Vec::new());
-        for (nic, script) in self.scripts.iter().enumerate() {
+        for nic in 0..self.scripts.len() {
             let cpu = Cpu::new(lan.clone(), lan.plug(nic, &self.setup, (&Recording::default().into(), nic))?);
             let rank =
                 Rank::new(Driver::open(cpu.clone(), Lan::address(nic), 0)?, cpu.clone(), self.setup.mode)?;
-            players.push(Player::new(rank, cpu, nic as u32, script)?);
+            players.push(Player::new(rank, cpu, nic as u32, &self.scripts)?);
         }
         for [a, b] in pairs {
             let cards = [players[a].rank.add_peer(b as u32)?, players[b].rank.add_peer(a as u32)?];

@@ -15,8 +15,8 @@ use super::{Message, Result, Step};
 struct Open {
     request: Request,
     buffer: Segment,
-    /// For a receive, the seed of the bytes that are due.
-    expected: Option<u64>,
+    /// For a receive, the seed and the length of the bytes that are due.
+    expected: Option<(u64, u32)>,
 }
 
 pub struct Player<'a> {
@@ -26,6 +26,8 @@ pub struct Player<'a> {
     pub computed: Time,
     pub finished: Option<Time>,
     number: u32,
+    /// Every rank's, and what is left of its own.
+    scripts: &'a [Vec<Step>],
     script: &'a [Step],
     area: Segment,
     /// Bytes of that which the open requests have.
@@ -42,7 +44,8 @@ fn payload(seed: u64, length: u32) -> Vec<u8> {
 }
 
 impl<'a> Player<'a> {
-    pub fn new(mut rank: Rank<Cpu>, cpu: Cpu, number: u32, script: &'a [Step]) -> Result<Self> {
+    pub fn new(mut rank: Rank<Cpu>, cpu: Cpu, number: u32, scripts: &'a [Vec<Step>]) -> Result<Self> {
+        let script = &scripts[number as usize][..];
         let bytes = |steps: &[Step]| {
             steps.iter().filter_map(Step::message).map(|it| u64::from(it.length)).sum::<u64>()
         };
@@ -55,6 +58,7 @@ impl<'a> Player<'a> {
             computed: Time::ZERO,
             finished: None,
             number,
+            scripts,
             script,
             area,
             used: 0,
@@ -88,16 +92,27 @@ impl<'a> Player<'a> {
         let buffer = Segment { address: self.area.address + u64::from(self.used), length, ..self.area };
         self.used += length;
         let key = if is_send { [self.number, peer, tag] } else { [peer, self.number, tag] };
-        let count = self.counts.entry(key).and_modify(|count| *count += 1).or_default();
-        let seed = key.into_iter().fold(*count, |seed, part| seed.rotate_left(21) ^ u64::from(part));
+        let count = *self.counts.entry(key).and_modify(|count| *count += 1).or_default();
+        let seed = key.into_iter().fold(count, |seed, part| seed.rotate_left(21) ^ u64::from(part));
         let request = if is_send {
             self.cpu.host.store(buffer.address, &payload(seed, length));
             self.rank.send(peer, tag, buffer, site)?
         } else {
             self.rank.receive(peer, tag, buffer, site)?
         };
-        self.open.push(Open { request, buffer, expected: (!is_send).then_some(seed) });
+        let expected = (!is_send).then(|| (seed, self.length_sent(key, count)));
+        self.open.push(Open { request, buffer, expected });
         Ok(())
+    }
+
+    /// By its sender's script. A message that is never sent is never reported, so any length will do for it.
+    fn length_sent(&self, [from, to, tag]: [u32; 3], number: u64) -> u32 {
+        let mut lengths =
+            self.scripts.get(from as usize).into_iter().flatten().filter_map(|step| match step {
+                Step::Send(sent) if (sent.peer, sent.tag) == (to, tag) => Some(sent.length),
+                _ => None,
+            });
+        lengths.nth(number as usize).unwrap_or(0)
     }
 
     /// Returns whether no request is left. A buffer is checked the moment that it is reported, and then spoilt.
@@ -110,7 +125,7 @@ impl<'a> Player<'a> {
             };
             let mut bytes = vec![0; length as usize];
             self.cpu.host.load(buffer.address, &mut bytes);
-            if expected.is_some_and(|seed| bytes != payload(seed, length)) {
+            if expected.is_some_and(|(seed, length)| bytes != payload(seed, length)) {
                 return Err(format!("rank {} has wrong bytes for {request:?}", self.number).into());
             }
             self.cpu.host.store(buffer.address, &vec![0xee; bytes.len()]);

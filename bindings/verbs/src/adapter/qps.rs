@@ -134,7 +134,9 @@ impl Adapter {
             untold: None,
         };
         self.handles.insert(own.id(), handle);
-        Ok(self.process.put(handle, &self.qps.entry(handle).insert_entry(qp).get().shown())?)
+        let shown = qp.shown();
+        self.qps.insert(handle, qp);
+        Ok(self.process.put(handle, &shown)?)
     }
 
     pub(super) fn query_qp(&mut self, handle: Handle, to: u64, initial_to: u64) -> Result<(), Refusal> {

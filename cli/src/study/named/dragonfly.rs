@@ -66,9 +66,12 @@ fn run(bench: &mut Bench, mut page: Page) -> Result<Page, Error> {
             runs.push((part, scheme, load.to_string(), experiment));
         }
     }
+    // The list starts with the worst.
+    let was_cut_short =
+        |it: &Summary| it.unfinished_flows.first().is_some_and(|it| it.state >= State::Running);
     let summaries = bench.run_all(&runs, |(part, scheme, load, experiment)| match experiment.run() {
         Ok(summary) if summary.verified => Ok(summary),
-        Ok(summary) if experiment.until.is_some() && summary.unfinished_flows[0].state >= State::Running => {
+        Ok(summary) if experiment.until.is_some() && was_cut_short(&summary) => {
             Ok(Summary { fct_us: None, ..summary })
         }
         Ok(_) => Err(format!("{scheme} left flows unfinished, under {part} traffic at {load}%")),

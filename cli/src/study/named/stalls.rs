@@ -124,7 +124,7 @@ fn measure(
     let stalls =
         trial.stalls().filter(|_| summary.verified).ok_or(format!("{scheme} left flows unfinished"))?;
     let ends = &job_ends(&trial, rounds)[gathering as usize..];
-    let last = ends.iter().copied().max().unwrap_or_default();
+    let last = Time(ends.iter().map(|end| end.0.next_multiple_of(INTERVAL.0)).max().unwrap_or_default());
     Ok(Measured {
         round_us: ends.iter().map(|end| end.as_us()).sum::<f64>() / (ends.len() as f64 * f64::from(rounds)),
         tiers: stalls.by_tier(last),

@@ -90,6 +90,7 @@ fn settings_of_lossless_fabrics_that_do_not_fit_are_refused() {
         ("--destinations next-group", "--destinations: it goes with --workload"),
         ("--credits --pfc", "--pfc: it cannot be used with --credits"),
         ("--transport ib --trim", "--trim: it cannot be used with --transport ib"),
+        ("--credits --routing conweave", "--routing: it cannot be used with --credits"),
         ("--credits --buffer 5KB", "--buffer: switch"),
         ("--transport ib --threshold 16", "--threshold: it must be from 0 to 15"),
         ("--transport ib --cct 0,1 --ccti-limit 2", "--ccti-limit: it must be from 0 to 1"),

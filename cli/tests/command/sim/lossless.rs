@@ -49,6 +49,15 @@ fn stalls_of_an_incast_are_those_of_its_senders_by_tier_in_csv_json_and_the_page
     assert!(fs::read_to_string(desk.path("page.html")).unwrap().contains("aria-label=\"Forced idle time"));
     let coarse = desk.plait(&format!("{command} {flags} --stall-interval 1ms")).json(0);
     assert_eq!((&coarse["stalls"][0]["intervals"], &coarse["fct_us"]), (&7.into(), &report["fct_us"]));
+    assert!((coarse["stalls"][0]["fitf"].as_f64().unwrap() - figure("fitf")).abs() < 1e-9);
+}
+
+#[test]
+fn threshold_is_a_share_of_the_switchs_own_buffer() {
+    let incast = "sim --topology leaf-spine:1x16x1 --preset conweave --pattern incast:2 --size 5MB --json";
+    let times =
+        [0, 8].map(|it| plait(&format!("{incast} --transport ib --threshold {it}")).json(0)["fct_us"].take());
+    assert_ne!(times[0], times[1]);
 }
 
 #[test]

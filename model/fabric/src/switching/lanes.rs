@@ -43,6 +43,8 @@ struct Outlet {
     lanes: [Lane; LANES],
     /// What the far end has for each lane, less the headroom under PFC.
     room: u32,
+    /// What its own switch has for each ingress.
+    buffer: u64,
     is_global: bool,
     /// It sets FECN even as a victim.
     is_masked: bool,
@@ -78,7 +80,8 @@ impl Fabric {
         let (mut numbered, mut outlets) = (vec![0; topology.nodes()], Vec::new());
         for (port, hop) in (0..).zip(topology.hops()) {
             let own = self.profile(port).limits.capacity as u64;
-            let buffer = self.switches.shared_buffer.map_or(own, |shared| shared / links[hop.to]);
+            let [near, buffer] = [hop.from, hop.to]
+                .map(|node| self.switches.shared_buffer.map_or(own, |shared| shared / links[node]));
             let spare = if has_credits { 0 } else { headroom(&hop.link, frame) };
             let needed = count * (spare + 2 * frame + u64::from(2 * BLOCK));
             if buffer <= needed && !topology.is_host(hop.to) {
@@ -92,6 +95,7 @@ impl Fabric {
                 queues: VecDeque::new(),
                 lanes: Default::default(),
                 room: (buffer / count).saturating_sub(spare) as u32,
+                buffer: near,
                 is_global: groups.is_some_and(|(from, to)| from != to),
                 is_masked: mask.checked_shr(numbered[hop.from]).is_some_and(|bits| bits & 1 != 0),
                 is_congested: false,
@@ -253,7 +257,7 @@ impl Fabric {
             return false;
         };
         let sixteenths = 16 * u64::from(self.ports[index as usize].queue.bytes);
-        let threshold = u64::from(outlet.room) * u64::from(16u8.saturating_sub(fecn.threshold));
+        let threshold = outlet.buffer * u64::from(16u8.saturating_sub(fecn.threshold));
         // With one threshold the queue hovers at it, and the marks fall on the slow flows that tip it over.
         outlet.is_congested = sixteenths > threshold || outlet.is_congested && sixteenths > threshold / 4;
         let may_mark = outlet.is_masked || !outlet.lanes[usize::from(lane)].is_closed;
