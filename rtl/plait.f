@@ -76,6 +76,7 @@ tx/plait_requester.sv
 tx/plait_resolver.sv
 tx/plait_scheduler.sv
 tx/plait_turns.sv
+tx/plait_xmit_wait.sv
 plait_engine.sv
 corundum/plait_app_pkg.sv
 corundum/plait_app_bar.sv

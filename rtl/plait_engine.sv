@@ -98,7 +98,7 @@ module plait_engine
   logic [15:0]   write_address, read_address, command_index;
   logic [31:0]   write_word, register_word, counter_word;
   logic          write, busy, cq_load, hold_transmit, hold_receive, completion_job_valid;
-  logic          cq_doorbell, cq_doorbell_room, cq_overrun;
+  logic          cq_doorbell, cq_doorbell_room, cq_overrun, tx_waited;
   logic          sender_order, sender_order_room, sender_orders_idle;
   logic          receiver_order, receiver_order_room, receiver_orders_idle;
   logic          requester_idle, resolver_idle, gatherer_idle;
@@ -132,6 +132,7 @@ module plait_engine
     own_counts[COUNT_COMPLETIONS]      = completion_job_valid;
     own_counts[COUNT_CQ_OVERRUNS]      = cq_overrun;
     own_counts[COUNT_STALL_LINK]       = tx_tvalid_o && !tx_tready_i;
+    own_counts[COUNT_XMIT_WAIT]        = tx_waited;
     own_counts[COUNT_STALL_READ]       = read_valid_o && !read_ready_i;
     own_counts[COUNT_STALL_WRITE] =
         (write_valid_o && !write_ready_i) || (write_data_valid_o && !write_data_ready_i);
@@ -264,6 +265,11 @@ module plait_engine
     .fault_room_i(fault_room), .fault_o(fault_valid), .fault_item_o(fault),
     .tx_valid_o(tx_tvalid_o), .tx_ready_i(tx_tready_i), .tx_o({tx_tdata_o, tx_tkeep_o, tx_tlast_o}),
     .counts_o(framer_counts)
+  );
+
+  plait_xmit_wait u_xmit_wait (
+    .clk_i, .rst_i, .rate_i(nic.tuning.line_rate), .waited_o(tx_waited),
+    .valid_i(tx_tvalid_o), .ready_i(tx_tready_i), .keep_i(tx_tkeep_o), .last_i(tx_tlast_o)
   );
 
   // ---- Receive

@@ -148,10 +148,11 @@ package plait_regs_pkg;
     COUNT_STALL_PACER         = 6'd53,
     COUNT_STALL_TRANSMIT      = 6'd54,
     COUNT_STALL_COMPLETION    = 6'd55,
-    COUNT_STALL_PLACEMENT     = 6'd56
+    COUNT_STALL_PLACEMENT     = 6'd56,
+    COUNT_XMIT_WAIT           = 6'd57
   } counter_e;
 
-  localparam int COUNTERS = 57;
+  localparam int COUNTERS = 58;
   // The counters that a cycle adds to, by counter_e.
   typedef logic [COUNTERS-1:0] counts_t;
 

@@ -7,7 +7,7 @@ use crate::host::{Bus, Commands, Completer, Counters, DmaWriter, Effect, Regions
 use crate::items::{Cause, Now};
 use crate::ports::{Descriptor, Inputs, Outputs};
 use crate::rx::{Acknowledger, Outlets, Parser, Placer, Responder};
-use crate::tx::{Framer, Gatherer, Replier, Requester, Resolver};
+use crate::tx::{Framer, Gatherer, Replier, Requester, Resolver, XmitWait};
 use crate::{Config, ConfigError, Cycle};
 
 /// The cycle model of one `plait_engine`.
@@ -29,6 +29,7 @@ pub struct Engine {
     resolver: Resolver,
     gatherer: Gatherer,
     framer: Framer,
+    xmit_wait: XmitWait,
 
     parser: Parser,
     responder: Responder,
@@ -66,9 +67,9 @@ impl Engine {
         self.transmit(now, &mut counts);
         self.read(now.cycle, inputs);
         self.receive(now, inputs, &mut counts);
+        self.count_stalls(inputs, &mut counts);
         // Last, because the others read its registers and tables.
         self.control(now.cycle, inputs, takes_cq_doorbell);
-        self.count_stalls(inputs, &mut counts);
         self.counters.tick(counts);
         self.drive_ports(inputs);
     }
@@ -89,6 +90,7 @@ impl Engine {
             resolver: Resolver::new(),
             gatherer: Gatherer::new(),
             framer: Framer::new(config.qps),
+            xmit_wait: XmitWait::new(),
             parser: Parser::new(config.qps),
             responder: Responder::new(config.qps),
             placer: Placer::new(config.qps),
@@ -223,9 +225,11 @@ impl Engine {
         self.registers.tick(write);
     }
 
-    fn count_stalls(&self, inputs: &Inputs, counts: &mut CounterSet) {
+    fn count_stalls(&mut self, inputs: &Inputs, counts: &mut CounterSet) {
         let Outputs { tx, read, write, write_data, .. } = &self.outputs;
         counts.insert_if(tx.is_some() && !inputs.tx_ready, Counter::StallLink);
+        let rate = self.registers.get(Register::LineRate);
+        counts.insert_if(self.xmit_wait.tick(rate, tx.as_ref(), inputs.tx_ready), Counter::XmitWait);
         counts.insert_if(read.is_some() && !inputs.read_ready, Counter::StallRead);
         counts.insert_if(write.is_some() && !inputs.write_ready, Counter::StallWrite);
         counts.insert_if(write_data.is_some() && !inputs.write_data_ready, Counter::StallWrite);

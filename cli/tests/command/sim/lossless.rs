@@ -68,8 +68,9 @@ fn whole_nic_that_is_held_back_shows_its_stalls() {
 
     let desk = Desk::new();
     for (stall, has_map) in [(0.0, false), (0.5, true)] {
-        desk.plait(&format!("run --engine model --size 100KB --stall {stall} --report page.html --json"))
-            .json(0);
+        let report =
+            desk.plait(&format!("run --size 100KB --stall {stall} --report page.html --json")).json(0);
+        assert_eq!(report["counters"]["xmit_wait"] != 0, has_map);
         assert_eq!(fs::read_to_string(desk.path("page.html")).unwrap().contains("Forced idle time"), has_map);
     }
 }

@@ -12,6 +12,7 @@ mod resolver;
 mod scheduler;
 mod sending;
 mod turns;
+mod xmit_wait;
 
 pub(crate) use answers::Named;
 pub(crate) use framer::Framer;
@@ -20,6 +21,7 @@ pub(crate) use replier::Replier;
 pub(crate) use requester::Requester;
 pub(crate) use resolver::Resolver;
 pub(crate) use scheduler::Scheduler;
+pub(crate) use xmit_wait::XmitWait;
 
 use plait_wire::{DATA_OVERHEAD, RC_OVERHEAD, Vlan};
 

@@ -137,6 +137,8 @@ counters! {
     StallCompletion,
     /// Cycles in which the receiver had no room for placements.
     StallPlacement,
+    /// Cycles in which the MAC did not take a beat, though at `LINE_RATE` its line was idle.
+    XmitWait,
 }
 
 impl Counter {

@@ -11,3 +11,4 @@ mod requester;
 mod resolver;
 mod scheduler;
 mod turns;
+mod xmit_wait;
