@@ -44,7 +44,8 @@ fn every_transport_finishes_with_every_routing_on_a_dragonfly_and_with_credits()
                 let base =
                     Experiment { transport, routing, topology, pfc, credits, ..small("incast:20", 200_000) };
                 match transport == Transport::Ib && pfc
-                    || routing == Routing::Reroute && (credits || transport == Transport::Ib)
+                    || matches!(routing, Routing::Reroute | Routing::ConWeave)
+                        && (credits || transport == Transport::Ib)
                 {
                     true => assert!(base.run().is_err()),
                     false => assert!(run(&base).dropped == 0 || !pfc && !credits),
@@ -74,7 +75,8 @@ fn every_transport_finishes_with_every_routing_on_every_kind_of_switch() {
 #[test]
 fn every_transport_recovers_from_loss_on_three_tiers() {
     for &transport in Transport::ALL {
-        for routing in general_routings() {
+        for routing in general_routings().filter(|&it| (transport, it) != (Transport::Ib, Routing::ConWeave))
+        {
             let (topology, loss) = (Some("fat-tree:4".to_owned()), Some(0.01));
             let summary =
                 run(&Experiment { transport, routing, topology, loss, ..small("permutation", 100_000) });
