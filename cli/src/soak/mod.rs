@@ -27,7 +27,7 @@ const SIEGES: u64 = 7;
 /// One in each mode.
 const LAPS: u64 = 2;
 /// Roughly, for the progress meter.
-const LAP_CYCLES: f64 = 300e6;
+const LAP_CYCLES: f64 = 340e6;
 
 #[derive(clap::Args)]
 #[command(
@@ -76,7 +76,7 @@ enum Kind {
     Mixed,
     /// Hostile frames, and garbage in rings and registers, beside ordinary traffic
     Siege,
-    /// Two episodes of about 300 million cycles, in which one QP passes every PSN
+    /// Two episodes of 250 and 420 million cycles, in which one QP passes every PSN
     Lap,
 }
 

@@ -27,7 +27,7 @@ pub enum Theme {
     /// Ten thousand hostile frames and the garbage that goes with them, beside ordinary traffic.
     Siege,
     /// One QP passes every PSN: in multipath mode if the seed is even, and else in RC mode, where it also
-    /// passes every MSN. About 300 million cycles.
+    /// passes every MSN. About 250 and 420 million cycles.
     Lap,
 }
 
