@@ -21,7 +21,7 @@ pub(crate) struct Elaboration {
 }
 
 impl Elaboration {
-    /// Reads the output of `ls`, and that of `dump m:*` at the chosen QP count and at another.
+    /// Reads the output of `ls`, and that of `dump -m m:*` at the chosen QP count and at another.
     pub(crate) fn parse(modules: &str, memories: &str, other_memories: &str) -> Self {
         let instances = modules.lines().filter_map(|line| split_module(line.strip_prefix("  ")?));
         let other = parse_memories(other_memories);

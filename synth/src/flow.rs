@@ -69,10 +69,10 @@ impl Flow<'_> {
         };
         let script = [
             &self.read_rtl(self.settings.other_qps()),
-            "tee -q -o other_memories dump m:*",
+            "tee -q -o other_memories dump -m m:*",
             "design -reset",
             &self.read_rtl(self.settings.qps),
-            "tee -q -o memories dump m:*",
+            "tee -q -o memories dump -m m:*",
             &format!("setattr -mod -set keep_hierarchy 1 {kept}"),
             &format!("tee -q -o instances ls {kept}"),
             "flatten",

@@ -38,6 +38,13 @@ fn flattening_drops_the_modules_and_still_finds_the_memories() {
 }
 
 #[test]
+fn only_memory_of_a_design_is_found_in_its_instance() {
+    let report = synthesise(&Settings { top: "sample_lone".to_owned(), ..sample() }).unwrap();
+    let memories: Vec<_> = report.qp_memories.iter().map(|m| (m.name.as_str(), m.in_block_ram)).collect();
+    assert_eq!(memories, [("u_only.mem", true)]);
+}
+
+#[test]
 fn unknown_top_is_an_error_that_names_it() {
     let error = synthesise(&Settings { top: "absent".to_owned(), ..sample() }).unwrap_err().to_string();
     assert!(error.contains("'absent'"), "{error}");

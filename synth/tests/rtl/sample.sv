@@ -70,3 +70,16 @@ module sample #(
 
   always_latch if (write_i) latched_o = data_i[0];
 endmodule
+
+// One memory, in an instance.
+module sample_lone #(
+    parameter int QPS = 16
+) (
+    input  logic        clk_i,
+    input  logic        write_i,
+    input  logic [12:0] address_i,
+    input  logic [31:0] data_i,
+    output logic [31:0] data_o
+);
+  sample_ram #(32, QPS) u_only (clk_i, write_i, address_i[$clog2(QPS)-1:0], data_i, data_o);
+endmodule
