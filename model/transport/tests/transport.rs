@@ -2,7 +2,7 @@
 //! engine calls it. All else is compared with the RTL, in `testbench/units`.
 
 use plait_transport::*;
-use plait_wire::host::Counter;
+use plait_wire::host::{Counter, Rights};
 use plait_wire::{Feedback, Immediate, Mtu, Psn, SizeClass, Status, Timestamp, Write};
 
 const LINE_RATE: u64 = 100_000_000_000;
@@ -126,5 +126,25 @@ fn each_switch_changes_what_the_sender_does_and_silences_its_own_counter_alone()
         for (owner, counter) in own_counters {
             assert_eq!(moves(&without, counter), owner != mechanism, "{counter:?} without {name}");
         }
+    }
+}
+
+#[test]
+fn cap_on_a_slot_that_the_sender_lacks_changes_nothing() {
+    for slots in [4, 16] {
+        let capped = |slot: u8, gap| {
+            let mut sender = Sender::new(settings(), slots.into(), FIRST, Timestamp::new(0));
+            sender.step(Timestamp::new(0), &Event::Cap(slot, gap));
+            sender
+        };
+        assert!(capped(slots, 500) == capped(slots, 0) && capped(slots - 1, 500) != capped(slots - 1, 0));
+    }
+}
+
+#[test]
+fn sender_takes_its_mode_from_its_policy() {
+    for rc in [false, true] {
+        let policy = Policy { rc, accepts: Rights::all(), read_limit: 16, rnr_code: 1 };
+        assert_eq!(QpSender::new(settings(), &policy, 4, FIRST, Timestamp::new(0)).is_rc(), rc);
     }
 }

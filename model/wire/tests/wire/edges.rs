@@ -132,3 +132,9 @@ fn icrc_under_ipv6_leaves_out_the_class_the_flow_label_and_the_hop_limit() {
     });
     assert_eq!(Vec::from_iter(tolerated), [0, 1, 2, 3, 7]);
 }
+
+#[test]
+fn only_a_cnp_has_the_becn_bit() {
+    const CNP: u8 = 0x81;
+    assert_eq!([CNP, SEND_ONLY].map(|code| frame(code, 0)[BTH + 4]), [0x40, 0]);
+}

@@ -1,8 +1,8 @@
 //! Ring entries and register words keep their layout and survive a round trip.
 
 use plait_wire::host::{
-    Access, Command, CompletionEntry, Counter, Queue, ReceiveEntry, Register, SendEntry, Verb, doorbell,
-    split_doorbell,
+    Access, Command, CompletionEntry, Counter, Queue, ReceiveEntry, Register, Rights, SendEntry, Verb,
+    doorbell, split_doorbell,
 };
 use plait_wire::{QpId, Status};
 use proptest::prelude::*;
@@ -95,4 +95,20 @@ fn every_address_names_at_most_one_register_or_counter() {
             "{register:?}"
         );
     }
+}
+
+#[test]
+fn notice_of_overrun_has_a_phase_and_completes_nothing() {
+    for phase in [false, true] {
+        let notice = CompletionEntry::overrun(phase);
+        assert_eq!(notice, [0, 0, 0, 0, 2, 0, 0, phase.into()]);
+        assert!(CompletionEntry::is_overrun(&notice) && CompletionEntry::from_bytes(&notice).is_none());
+    }
+    assert!(!CompletionEntry::is_overrun(&[0; CompletionEntry::SIZE]));
+}
+
+#[test]
+fn access_gives_the_rights_of_the_same_names() {
+    let rights = |local_read, remote_write| Rights::from(Access { local_read, remote_write });
+    assert_eq!([rights(true, false), rights(false, true)], [Rights::LOCAL_READ, Rights::REMOTE_WRITE]);
 }

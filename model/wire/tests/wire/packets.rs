@@ -81,6 +81,7 @@ proptest! {
         let (frame, packet) = (sent.frame(), sent.packet);
         let (headers, payload) = Headers::parse(&RoceFrame::check(&frame, None)?)?;
         prop_assert_eq!(&headers.to_frame(&sent.envelope, payload), &frame);
+        prop_assert_eq!(headers.ack_request, !matches!(packet.body, Body::Feedback(_)));
         let Headers { qp, epoch, psn, stamp, link, address, key, length, offset, .. } = headers;
         let immediate = Immediate { value: headers.immediate, entry: headers.entry };
         let immediate = headers.opcode.has_immediate().then_some(immediate);
