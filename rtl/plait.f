@@ -64,6 +64,7 @@ rx/plait_atomic_gate.sv
 rx/plait_atomics.sv
 rx/plait_parser.sv
 rx/plait_placer.sv
+rx/plait_usher.sv
 rx/plait_responder.sv
 tx/plait_alarms.sv
 tx/plait_answers.sv

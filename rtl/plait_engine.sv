@@ -282,10 +282,11 @@ module plait_engine
   write_job_t   placement_job, completion_job;
   row_request_t ingress_rows;
   row_t         ingress_row;
+  qp_t          next_qp;
   logic         arrival_valid, arrival_room, placement_valid, placement_room;
   logic         sequel_valid, sequel_error, sequel_pop, receive_completion_valid, receive_completion_room;
   logic         placement_job_valid, placement_job_room, completion_job_room;
-  logic         hold_atomic, refuse_atomic, taken, taken_atomic, atomic_left, atomic_read, failed;
+  logic         hold_atomic, refuse_atomic, next, taken, taken_atomic, atomic_left, atomic_read, failed;
 
   plait_parser #(.QPS(QPS)) u_parser (
     .clk_i, .rst_i, .local_i(nic.address), .vlan_i(nic.vlan), .now_i(now),
@@ -305,8 +306,8 @@ module plait_engine
     .arrival_i(arrival_valid), .arrival_item_i(arrival), .arrival_room_o(arrival_room),
     .fail_i(failed), .fail_qp_i(notice.qp),
     .failures_idle_o(failures_idle),
-    .hold_atomic_i(hold_atomic), .refuse_atomic_i(refuse_atomic), .taken_o(taken),
-    .taken_atomic_o(taken_atomic),
+    .hold_atomic_i(hold_atomic), .refuse_atomic_i(refuse_atomic),
+    .next_o(next), .next_qp_o(next_qp), .taken_o(taken), .taken_atomic_o(taken_atomic),
     .located_i(located_valid), .located_item_i(located),
     .placement_room_i(placement_room), .placement_valid_o(placement_valid), .placement_o(placement),
     .extent_o(placement_extent), .counts_o(responder_counts)
@@ -314,9 +315,9 @@ module plait_engine
 
   assign {connected, connected_qp} = {placement_valid && placement.sequel.connect, placement.sequel.qp};
 
-  plait_atomic_gate u_atomic_gate (
-    .clk_i, .rst_i, .arrival_i(arrival_valid), .taken_i(taken),
-    .claimed_i(arrival.rows), .freed_i(ingress_rows.free),
+  plait_atomic_gate #(.QPS(QPS)) u_atomic_gate (
+    .clk_i, .rst_i, .wipe_i(wipe), .arrival_i(arrival_valid), .next_i(next), .next_qp_i(next_qp),
+    .taken_i(taken), .claimed_i(arrival.rows), .freed_i(ingress_rows.free),
     .entered_i(taken_atomic), .left_i(atomic_left), .read_i(atomic_read),
     .hold_o(hold_atomic), .refuse_o(refuse_atomic)
   );

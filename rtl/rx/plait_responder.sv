@@ -36,6 +36,8 @@ module plait_responder
 
   input  logic         hold_atomic_i,
   input  logic         refuse_atomic_i,
+  output logic         next_o,
+  output qp_t          next_qp_o,
   output logic         taken_o,
   output logic         taken_atomic_o,
 
@@ -70,6 +72,7 @@ module plait_responder
   rights_t   s2_rights;
   domain_t   s2_domain;
   logic      order_valid, arrival_valid, located_valid, responds, allow, take_order, take_arrival, s7_arrival;
+  logic      held;
 
   qp_t  next_failed_qp, failed_qp;
   logic failure_room, failure_waits, no_failures, failure_free, failure_valid, take_failure, atomic, s2_busy;
@@ -110,13 +113,17 @@ module plait_responder
     .valid_o(located_valid), .head_o(located), .pop_i(take_arrival && responds), .empty_o(unused[2])
   );
 
-  assign responds     = is_response(incoming.arrival.form.operation);
-  assign atomic       = is_atomic(incoming.arrival.form.operation);
-  assign allow        = placement_room_i && !wipe_i.valid;
-  assign take_order   = allow && order_valid && may_enter(pipe.valid, pipe.qp, order.qp, QPS);
-  assign take_arrival = allow && arrival_valid && (located_valid || !responds) && !hold_i && !take_order
-      && !(atomic && hold_atomic_i) && may_enter(pipe.valid, pipe.qp, incoming.qp, QPS);
+  assign responds = is_response(incoming.arrival.form.operation);
+  assign atomic   = is_atomic(incoming.arrival.form.operation);
+  assign held     = hold_i || (responds && !located_valid) || (atomic && hold_atomic_i);
+  assign allow    = placement_room_i && !wipe_i.valid;
 
+  plait_usher #(.QPS(QPS)) u_usher (
+    .pipe_i(pipe), .order_i(allow && order_valid), .order_qp_i(order.qp), .order_o(take_order),
+    .arrival_i(allow && arrival_valid && !held), .arrival_qp_i(incoming.qp), .arrival_o(take_arrival)
+  );
+
+  assign {next_o, next_qp_o}       = {arrival_valid, incoming.qp};
   assign {taken_o, taken_atomic_o} = {take_arrival, take_arrival && atomic};
 
   always_comb begin

@@ -5,7 +5,7 @@ use plait_transport::{Delivery, QpReceiver, Ruling};
 use plait_wire::host::{Counter, CounterSet, Queue, Register, Rights, Segment};
 use plait_wire::{Mtu, Operation, QpId, Write};
 
-use super::atomic_gate::{AtomicGate, Welcome};
+use super::atomic_gate::{AtomicGate, Front, Welcome};
 use super::{ARRIVALS, Placer};
 use crate::Cycle;
 use crate::common::{Conveyor, Fifo, STAGES, Stages};
@@ -34,7 +34,7 @@ pub(crate) struct Responder {
     /// For each arrival that is a response: its request, if the sender has asked for it.
     pub located: Fifo<Option<Located>>,
     gate: AtomicGate,
-    took_atomic: bool,
+    front: Front,
     qps: Vec<Option<Box<Qp>>>,
     stages: Stages,
     pipeline: Conveyor<(Placement, Extent)>,
@@ -49,8 +49,8 @@ impl Responder {
             failure: Fifo::mailbox(),
             arrivals: Fifo::new(ARRIVALS).registered(),
             located: Fifo::new(ARRIVALS),
-            gate: AtomicGate::default(),
-            took_atomic: false,
+            gate: AtomicGate::new(qps),
+            front: Front::Clear,
             qps: vec![None; qps],
             stages: Stages::new(qps),
             pipeline: Conveyor::new(STAGES),
@@ -78,6 +78,7 @@ impl Responder {
             operation if operation.is_atomic() => self.gate.welcome != Welcome::Hold,
             operation => !operation.is_response() || self.located.is_valid(now),
         };
+        self.front = self.arrivals.head(now).map_or(Front::Clear, |next| Front::Waits(next.qp));
         if let Some((qp, order)) = self.orders.pop_if(now, |&(qp, _)| may_enter(qp)) {
             self.stages.enter(now, qp);
             let sequel = self.obey(qp, order, registers);
@@ -89,7 +90,8 @@ impl Responder {
             .pop_if(now, |next| step != Step::DrainReceive && may_enter(next.qp) && is_ready(next))
         {
             self.stages.enter(now, incoming.qp);
-            self.took_atomic = incoming.headers.opcode.operation().is_atomic();
+            let is_atomic = incoming.headers.opcode.operation().is_atomic();
+            self.front = if is_atomic { Front::AtomicEnters(incoming.qp) } else { Front::Clear };
             let located = self.located.pop_if(now, |_| incoming.is_response()).flatten();
             let result = self.judge(incoming, located, registers, regions);
             self.pipeline.put(now, result);
@@ -99,12 +101,7 @@ impl Responder {
 
     /// Ends a cycle that began with this many rows of the ingress buffer claimed.
     pub fn watch_atomics(&mut self, now: Cycle, rows: usize, atomic_left: Option<bool>) {
-        self.gate.tick(
-            now,
-            [self.arrivals.level(now), rows],
-            std::mem::take(&mut self.took_atomic),
-            atomic_left,
-        );
+        self.gate.tick(now, [self.arrivals.level(now), rows], self.front, atomic_left);
     }
 
     pub fn has_no_failures(&self, now: Cycle) -> bool {

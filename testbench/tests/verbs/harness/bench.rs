@@ -143,13 +143,17 @@ impl Bench {
     /// Waits for the next completion of a queue.
     #[track_caller]
     pub fn next(&mut self, end: End, queue: Queue) -> Done {
-        self.run_until("a completion", |bench| bench.position(end, queue).is_some());
+        self.run_until("a completion", |bench| bench.has_completed(end, queue));
         self.take(end, queue).unwrap()
     }
 
     #[track_caller]
     pub fn statuses<const N: usize>(&mut self, end: End, queue: Queue) -> [Status; N] {
         [(); N].map(|()| self.next(end, queue).completion.status)
+    }
+
+    pub fn has_completed(&self, end: End, queue: Queue) -> bool {
+        self.position(end, queue).is_some()
     }
 
     /// The identifiers and statuses of what a queue has completed so far.

@@ -31,6 +31,7 @@ struct Placement {
     extent: Extent,
     /// Of an arrival.
     operation: Option<Operation>,
+    qp: u16,
     counters: CounterSet,
 }
 
@@ -77,7 +78,7 @@ impl Bench {
             let fields =
                 fields.and(verdict.epilogue()).any("operands", 128).and(sequel(qp, &verdict, packet));
             let (extent, counters) = Default::default();
-            self.due.push_back(Placement { fields, extent, operation: None, counters });
+            self.due.push_back(Placement { fields, extent, operation: None, qp, counters });
         }
         layout::order(kind, qp, (kind == Kind::Posted).then_some(listener.tail))
     }
@@ -121,6 +122,7 @@ impl Bench {
             fields: fields_of_placement,
             extent,
             operation: Some(operation),
+            qp,
             counters,
         });
         let arrival = arrival(headers, carried(headers), [shape.marked, false], payload);
@@ -131,6 +133,7 @@ impl Bench {
     fn run(&mut self, unit: &mut Unit, chances: impl Iterator<Item = [u32; 5]>) -> Outcome {
         let [mut had_room, mut was_held, mut atomic_was_held, mut taken, mut taken_atomic] =
             [STAGES; 5].map(Lag::new);
+        let mut named = VecDeque::from([None; STAGES]);
         for (cycle, chances) in chances.map(Some).chain(repeat_n(None, 1000)).enumerate() {
             let [arrive, room, hold, hold_atomic, locate] = unit.toss(chances.unwrap_or([0, 100, 0, 0, 100]));
             // At first there is no room, so that arrivals wait beside the orders.
@@ -147,7 +150,10 @@ impl Bench {
                 [taken.pass(unit.is_set("taken_o")?), taken_atomic.pass(unit.is_set("taken_atomic_o")?)];
             let truth = [arrives, is_atomic].map(|is_such| is_such && placement.is_some());
             unit.require(told == truth, || format!("the gate was told {told:?}, not {truth:?}"))?;
-            if let Some(Placement { fields, extent, .. }) = &placement {
+            named.push_back(if unit.is_set("next_o")? { Some(unit.get("next_qp_o")?) } else { None });
+            let name = named.pop_front().flatten();
+            if let Some(Placement { fields, extent, qp, .. }) = &placement {
+                unit.require(!arrives || name == Some((*qp).into()), || format!("{qp} was named {name:?}"))?;
                 unit.expect_fields("placement_o", fields)?;
                 unit.expect_fields("extent_o", &extent.fields())?;
             }
