@@ -16,6 +16,7 @@ common/plait_icrc_sum.sv
 common/plait_level.sv
 common/plait_mailbox.sv
 common/plait_pacer.sv
+common/plait_precedence.sv
 common/plait_ram.sv
 common/plait_reorder.sv
 common/plait_rotator.sv
@@ -72,6 +73,7 @@ tx/plait_framer.sv
 tx/plait_gatherer.sv
 tx/plait_header.sv
 tx/plait_outlet.sv
+tx/plait_patience.sv
 tx/plait_replier.sv
 tx/plait_requester.sv
 tx/plait_resolver.sv

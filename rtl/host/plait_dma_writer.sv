@@ -1,5 +1,5 @@
-// Carries out write jobs: completions, which are words, and then placements. It moves a payload from its
-// place in the frame to the start of a beat.
+// Carries out write jobs: completions, which are words, before placements up to a point. It moves a payload
+// from its place in the frame to the start of a beat.
 //
 // Latency: four cycles to the descriptor. Throughput: a word takes one cycle, and a payload one more
 // than it has beats.
@@ -30,7 +30,7 @@ module plait_dma_writer
 
   write_job_t completion, placement, job;
   logic       completion_valid, placement_valid, placement_has_bytes, write_room, data_room;
-  logic       start, has_bytes, step, ends_q, busy_q;
+  logic       completion_waits, yields, start, has_bytes, step, ends_q, busy_q;
   logic [5:0] skip_q;
   len_t       left_q;
   fill_t      index_q, rows_q;
@@ -38,7 +38,7 @@ module plait_dma_writer
 
   plait_fifo #(.T(write_job_t), .DEPTH(4)) u_completions (
     .clk_i, .rst_i, .push_i(completion_i), .item_i(completion_job_i), .room_o(completion_room_o),
-    .valid_o(completion_valid), .head_o(completion), .pop_i(start && completion_valid), .empty_o(unused[0])
+    .valid_o(completion_waits), .head_o(completion), .pop_i(start && completion_valid), .empty_o(unused[0])
   );
 
   plait_fifo #(.T(logic [$bits(write_job_t):0]), .DEPTH(4)) u_placements (
@@ -47,6 +47,13 @@ module plait_dma_writer
     .valid_o(placement_valid), .head_o({placement, placement_has_bytes}), .pop_i(start && !completion_valid),
     .empty_o(unused[1])
   );
+
+  plait_precedence u_precedence (
+    .clk_i, .rst_i, .first_goes_i(start && completion_valid), .second_waits_i(placement_valid),
+    .second_goes_i(start && !completion_valid), .yields_o(yields)
+  );
+
+  assign completion_valid = completion_waits && !yields;
 
   // ---- Read the rows
 

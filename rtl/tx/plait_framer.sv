@@ -1,4 +1,4 @@
-// Makes frames of packets, feedback before data, no faster than line rate. A packet that cannot be sent
+// Makes frames of packets, feedback before data up to a point, no faster than line rate. A packet that cannot be sent
 // is reported to its sender instead.
 //
 // A frame is stamped as it starts, and nothing queues after that but its own beats.
@@ -77,12 +77,20 @@ module plait_framer
   outgoing_t feedback, packet;
   source_e   source_q, source_d;
   logic      feedback_valid, faulty, out_room, paid, may_start, take_feedback, take_data, start;
-  logic      closing, choosing, data_next, discarding_q;
+  logic      feedback_waits, data_waits, yields, closing, choosing, data_next, discarding_q;
 
   plait_fifo #(.T(outgoing_t), .DEPTH(32)) u_feedback (
     .clk_i, .rst_i, .push_i(feedback_i), .item_i(feedback_packet_i), .room_o(feedback_room_o),
-    .valid_o(feedback_valid), .head_o(feedback), .pop_i(take_feedback), .empty_o(feedback_idle_o)
+    .valid_o(feedback_waits), .head_o(feedback), .pop_i(take_feedback), .empty_o(feedback_idle_o)
   );
+
+  plait_precedence u_precedence (
+    .clk_i, .rst_i, .first_goes_i(take_feedback), .second_waits_i(data_waits), .second_goes_i(take_data),
+    .yields_o(yields)
+  );
+
+  assign feedback_valid = feedback_waits && !yields;
+  assign data_waits     = data_valid_i && !discarding_q && !faulty;
 
   assign faulty        = data_packet_i.status != STATUS_OK;
   assign choosing      = source_q == IDLE || closing;

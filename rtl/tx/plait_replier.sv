@@ -2,7 +2,8 @@
 //
 // All QPs share one pool, which is served in rotation. Each item takes a ticket from its QP, so a QP's
 // answers leave in order, and a long RC READ takes turns with the others. An item with nothing to read and
-// nothing before it skips the pool. One that finds the pool full is dropped, and its requester asks again.
+// nothing before it skips the pool. One whose QP holds as many places as are free is dropped, and its
+// requester asks again.
 //
 // Latency: five cycles, and as many again through the pool. Throughput: one visit to an item in four cycles.
 module plait_replier
@@ -44,9 +45,12 @@ module plait_replier
   localparam int POOL = 512;
   // Past this many items, multipath responses are marked, as by a switch.
   localparam int CROWD = 64;
+  // The last places go only to QPs that hold none.
+  localparam int RESERVE = 64;
 
   typedef logic [$clog2(QPS)-1:0] number_t;
   typedef logic [$clog2(POOL)+1:0] ticket_t;
+  typedef logic [$clog2(POOL)-1:0] places_t;
 
   typedef struct packed {
     ticket_t ticket;
@@ -56,6 +60,7 @@ module plait_replier
   typedef struct packed {
     ticket_t     issued;
     ticket_t     serving;
+    places_t     held;  // With cancelled items, until they have left
     logic [23:0] offset;  // How far the RC READ being served has come
     psn_t        newest;  // Of the last READ or atomic
     ticks_t      visited;
@@ -67,17 +72,18 @@ module plait_replier
   rate_t                 s1_rate, s2_rate_q;
   logic [$clog2(POOL):0] level;
   logic [4:1]            valid_q;
-  logic                  fresh_valid, pooled_valid, pool_room, may_serve, from_pool, from_pool_q, start;
-  logic                  s3_pushes, s3_pops, unused;
+  logic                  fresh_valid, pooled_valid, may_serve, from_pool, from_pool_q, start;
+  logic                  s3_pushes, s3_pops;
+  logic [1:0]            unused;
 
   plait_fifo #(.T(owed_t), .DEPTH(8)) u_fresh (
     .clk_i, .rst_i, .push_i, .item_i(owed_i), .room_o,
     .valid_o(fresh_valid), .head_o(fresh), .pop_i(valid_q[3] && !from_pool_q), .empty_o(idle_o)
   );
 
-  plait_fifo #(.T(item_t), .DEPTH(POOL), .SLACK(1), .BLOCK(1'b1)) u_pool (
+  plait_fifo #(.T(item_t), .DEPTH(POOL), .BLOCK(1'b1)) u_pool (
     .clk_i, .rst_i, .push_i(s3_pushes), .item_i({from_pool_q ? item_q.ticket : s3_q.issued, item_q.owed}),
-    .room_o(pool_room), .valid_o(pooled_valid), .head_o(pooled), .pop_i(s3_pops), .empty_o(unused)
+    .room_o(unused[0]), .valid_o(pooled_valid), .head_o(pooled), .pop_i(s3_pops), .empty_o(unused[1])
   );
 
   // ---- s0: choose an item. It stays at the head of its queue until s3.
@@ -122,7 +128,7 @@ module plait_replier
   earnings_t   s3_earned_q;
   len_t        s3_payload_q;
   logic        is_read, is_pull, s2_cancelled_q, s2_served_q, s2_repeats_q;
-  logic        s3_last_q, s3_limited_q, s3_affords_q, s3_alone_q, unused_qp;
+  logic        s3_last_q, s3_limited_q, s3_affords_q, s3_alone_q, s3_fits_q, unused_qp;
 
   assign is_read   = item_q.owed.operation == OP_READ_RESPONSE;
   assign is_pull   = is_read || item_q.owed.operation == OP_ATOMIC_RESPONSE;
@@ -154,6 +160,9 @@ module plait_replier
       // The debt is judged as it was at the last visit, which is never less.
       s3_affords_q <= !is_read || !s2_rate_q.limited || s2_debt <= BURST_ARREARS;
       s3_alone_q   <= s2_repeats_q || s2_q.issued == s2_q.serving;
+      // One place is kept for an item on its way round.
+      s3_fits_q   <= ticket_t'(s2_q.held) + ticket_t'(level) < ticket_t'(POOL - 1)
+          && (s2_q.held == '0 || ticket_t'(level) < ticket_t'(POOL - RESERVE));
       s3_earned_q <= earn(s2_lapse_q, s2_rate_q.rate);
       s3_offset_q <= is_read ? s2_offset_q : '0;
       s3_packet_q <= is_read && item_q.owed.rc ? s2_offset_q >> item_q.owed.mtu : '0;
@@ -179,14 +188,15 @@ module plait_replier
   assign s3_stays    = s3_serves && !s3_last_q && s3_packet_q[$clog2(READ_PIECE)-1:0] != '1;
   assign s3_pops     = valid_q[3] && from_pool_q && !s3_stays;
   assign s3_pushes   = from_pool_q ? s3_pops && !s2_cancelled_q && !(s3_serves && s3_last_q)
-      : s3_arrives && !s3_skips && pool_room;
+      : s3_arrives && !s3_skips && s3_fits_q;
   assign job_valid_o = s3_skips || s3_serves;
   assign bytes_o     = job_valid_o ? s3_bytes : '0;
 
   always_comb begin
     s3_d = s3_q;
     if (s3_arrives && is_pull) s3_d.newest = item_q.owed.label.psn;
-    if (s3_pushes && !from_pool_q) s3_d.issued = s3_q.issued + 1'b1;
+    if (s3_pushes && !from_pool_q) {s3_d.issued, s3_d.held} = {s3_q.issued + 1'b1, s3_q.held + 1'b1};
+    if (s3_pops && !s3_pushes) s3_d.held = s3_q.held - 1'b1;
     if (s3_serves && s3_last_q) {s3_d.serving, s3_d.offset} = {s3_q.serving + 1'b1, 24'b0};
     else if (s3_serves) s3_d.offset = s3_q.offset + (24'd1 << item_q.owed.mtu);
   end
@@ -217,7 +227,7 @@ module plait_replier
 
     counts_o                       = '0;
     counts_o[COUNT_TX_REPLIES]     = job_valid_o;
-    counts_o[COUNT_REPLY_OVERRUNS] = s3_arrives && !s3_skips && !pool_room;
+    counts_o[COUNT_REPLY_OVERRUNS] = s3_arrives && !s3_skips && !s3_fits_q;
   end
 
   // ---- s4: charge it

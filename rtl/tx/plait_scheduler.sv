@@ -2,6 +2,7 @@
 //
 // In order of priority: the host's orders, faults, fetched entries, the receiver's notices and queries,
 // feedback, turns for repair, for pulls and for new data, and timers. Turns are at least three cycles apart.
+// No queue is passed over for ever: see plait_patience.
 //
 // The head of a queue is compared with the pipeline for a cycle before it can be picked. A turn that finds
 // its queue empty is compared on its way there.
@@ -91,9 +92,9 @@ module plait_scheduler
   query_t           query;
   incoming_answer_t answer;
   qp_t              timer_qp, repair_qp, pull_qp, fresh_qp, qps[SOURCES];
-  sources_t         waiting, straight, seen_q, clear_q, allowed, free, ready, chosen;
+  sources_t         waiting, straight, seen_q, clear_q, able, allowed, may_go, free, ready, chosen;
   queues_t          granted, s7_served, s7_straight;
-  logic             no_faults, none_fetched, timer_room, turn_allowed;
+  logic             no_faults, none_fetched, timer_room, may_turn;
   logic [1:0]       recent_turns_q;
   logic [4:1]       unused;
 
@@ -162,20 +163,26 @@ module plait_scheduler
 
     always_ff @(posedge clk_i) begin
       if (waiting[source] || IS_TURN) begin
-        clear_q[source] <= may_enter(pipe_i.valid & LASTING, pipe_i.qp, next, QPS);
+        clear_q[source] <= may_go[source] && may_enter(pipe_i.valid & LASTING, pipe_i.qp, next, QPS);
       end
     end
   end
 
-  assign turn_allowed    = link_free_i && job_room_i && may_fetch_i && recent_turns_q == '0;
+  assign may_turn        = link_free_i && job_room_i && may_fetch_i;
   assign turn_waits_o    = seen_q[FRESH:REPAIR] != '0;
   assign transmit_idle_o = no_faults && none_fetched;
 
   always_comb begin
-    allowed = '1;
-    {allowed[ANSWER], allowed[REPAIR], allowed[FRESH]} = {allow_answer_i, turn_allowed, turn_allowed};
-    allowed[PULL] = turn_allowed && allow_pull_i;
+    able = '1;
+    {able[ANSWER], able[REPAIR], able[FRESH]} = {allow_answer_i, may_turn, may_turn};
+    able[PULL] = may_turn && allow_pull_i;
+    allowed    = able;
+    if (recent_turns_q != '0) allowed[FRESH:REPAIR] = '0;
   end
+
+  plait_patience #(.SOURCES(SOURCES)) u_patience (
+    .clk_i, .rst_i, .waits_i(seen_q), .able_i(allow_i ? able : '0), .may_go_o(may_go)
+  );
 
   assign ready     = allow_i ? seen_q & allowed & free : '0;
   assign chosen    = sources_t'(lowest_only(32'(ready)));

@@ -58,43 +58,6 @@ fn atomics_of_another_qp_cost_a_stream_no_frames_and_little_time() {
     });
 }
 
-/// Each flooder asks for one atomic again and again, without waiting for its answer.
-#[test]
-fn flood_of_atomics_leaves_other_qps_their_turns() {
-    // One that has been answered must sit out a round, and each flooder may borrow a turn before it.
-    const ROUND: u64 = 16_384;
-    const TURN: u64 = 4096;
-    for flooders in [1, 6] {
-        in_both_modes(|bench, plan| {
-            let word = bench.buffer(1, 8);
-            let flood = Vec::from_iter((0..flooders).map(|_| {
-                let peer = bench.peer(Plan::of(Mode::Rc));
-                peer.frame(peer.request_for(op::FETCH_ADD, 0, word.whole()), &[])
-            }));
-            bench.intercept(|frame| frame.headers.qp != Peer::QP);
-            let mut flood = flood.iter().cycle();
-            let mut besiege = |bench: &mut Bench| {
-                flood.by_ref().take(2).for_each(|frame| bench.rig.inject(1, frame.clone(), false));
-                bench.run_for(40);
-            };
-            let ends = bench.connect(plan);
-            (0..100).for_each(|_| besiege(bench));
-            for _ in 0..3 {
-                let (job, start) = (bench.job(ends, Action::FetchAdd, 8), bench.rig.cycle());
-                bench.start([&job]);
-                while !bench.has_completed(ends[0], Queue::Send) {
-                    let waited = bench.rig.cycle() - start;
-                    assert!(waited < 2 * (ROUND + (flooders + 1) * TURN), "beside {flooders} flooders");
-                    besiege(bench);
-                }
-                bench.finish(&job);
-            }
-            assert!(bench.count(1, Counter::RxNotReady) > 5 * bench.count(1, Counter::RxReplays));
-            assert_eq!(bench.count(1, Counter::RxOverruns), 0);
-        });
-    }
-}
-
 /// Many QPs borrow turns, so that atomics come in pairs.
 #[test]
 fn atomics_of_many_qps_cost_a_stream_at_line_rate_no_frames_and_little_time() {

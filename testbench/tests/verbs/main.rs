@@ -9,6 +9,7 @@ mod ordering;
 mod protection;
 mod rc;
 mod referees;
+mod starvation;
 #[path = "../system/harness.rs"]
 #[expect(dead_code, reason = "these tests have no oracle")]
 mod system;

@@ -1,7 +1,7 @@
-//! Carries out write jobs: completions first, then placements.
+//! Carries out write jobs: completions before placements, up to a point.
 
 use crate::Cycle;
-use crate::common::{Conveyor, Fifo, RowBuffer};
+use crate::common::{Conveyor, Fifo, Precedence, RowBuffer};
 use crate::items::WriteJob;
 use crate::ports::{BEAT_BYTES, Descriptor, WriteBeat, row_of};
 
@@ -19,6 +19,7 @@ pub(crate) struct DmaWriter {
     pub placements: Fifo<WriteJob>,
     pub descriptors: Fifo<Descriptor>,
     pub data: Fifo<WriteBeat>,
+    precedence: Precedence,
     burst: Option<Burst>,
     shifting: Conveyor<WriteBeat>,
 }
@@ -30,6 +31,7 @@ impl DmaWriter {
             placements: Fifo::new(4),
             descriptors: Fifo::new(4),
             data: Fifo::with_slack(8, 2),
+            precedence: Precedence::default(),
             burst: None,
             shifting: Conveyor::new(2),
         }
@@ -55,8 +57,16 @@ impl DmaWriter {
         }
     }
 
+    fn next(&mut self, now: Cycle) -> Option<WriteJob> {
+        if let Some(completion) = self.completions.pop_if(now, |_| !self.precedence.yields()) {
+            self.precedence.first_goes(self.placements.is_valid(now));
+            return Some(completion);
+        }
+        self.placements.pop(now).inspect(|_| self.precedence.second_goes())
+    }
+
     fn start(&mut self, now: Cycle, ingress: &mut RowBuffer) {
-        match self.completions.pop(now).or_else(|| self.placements.pop(now)) {
+        match self.next(now) {
             Some(WriteJob::Word(descriptor, word)) => {
                 self.descriptors.push(now, descriptor);
                 self.shifting.put(now, WriteBeat { data: word, last: true });

@@ -1,4 +1,4 @@
-//! Makes frames of packets, feedback before data, no faster than line rate. A packet that cannot be sent
+//! Makes frames of packets, feedback before data up to a point, no faster than line rate. A packet that cannot be sent
 //! is reported to its sender instead.
 
 use plait_wire::host::{Counter, CounterSet, Register};
@@ -8,7 +8,7 @@ use super::header::Header;
 use super::outlet::Outlet;
 use super::{Gatherer, Requester, overhead};
 use crate::Cycle;
-use crate::common::{Conveyor, Fifo, Pacer};
+use crate::common::{Conveyor, Fifo, Pacer, Precedence};
 use crate::host::{Peer, Registers};
 use crate::items::{Cause, Now, Outgoing};
 use crate::ports::{BEAT_BYTES, Beat, row_of};
@@ -36,6 +36,7 @@ pub(crate) struct Framer {
     pub outlet: Outlet,
     peers: Vec<Peer>,
     shaper: Pacer,
+    precedence: Precedence,
     /// The packet chosen in the last cycle, whose headers are built in this one.
     chosen: Option<(Header, Vec<u8>)>,
     packing: Packing,
@@ -51,6 +52,7 @@ impl Framer {
             outlet: Outlet::new(LATENCY),
             peers: vec![Peer::default(); qps],
             shaper: Pacer::new(192),
+            precedence: Precedence::default(),
             chosen: None,
             packing: Packing::default(),
             discarding: false,
@@ -106,7 +108,9 @@ impl Framer {
         counts: &mut CounterSet,
     ) {
         let may_start = self.shaper.is_open() && self.outlet.has_room(now);
-        if let Some(feedback) = self.feedback.pop_if(now, |_| may_start) {
+        if let Some(feedback) = self.feedback.pop_if(now, |_| may_start && !self.precedence.yields()) {
+            let next = data.as_ref().and_then(|data| data.gathered.head(now));
+            self.precedence.first_goes(next.is_some_and(|(packet, _)| packet.status == Status::Ok));
             self.start(feedback, Vec::new(), registers);
             requester.pacer.charge(overhead(false, registers));
             counts.insert(if feedback.headers.opcode.is_rc() {
@@ -125,6 +129,7 @@ impl Framer {
         };
         self.discarding = payload.is_empty();
         if packet.status == Status::Ok {
+            self.precedence.second_goes();
             self.start(packet, payload, registers);
         } else {
             faults.push(now, (packet.qp, Cause::Fault(packet.headers.psn, packet.status)));

@@ -6,6 +6,7 @@ mod framer;
 mod gatherer;
 mod header;
 mod outlet;
+mod patience;
 mod replier;
 mod requester;
 mod resolver;

@@ -2,7 +2,8 @@
 //!
 //! All QPs share one pool, which is served in rotation. Each item takes a ticket from its QP, so a QP's answers
 //! leave in order, and a long RC READ takes turns with the others. An item with nothing to read and nothing
-//! before it skips the pool. One that finds the pool full is dropped, and its requester asks again.
+//! before it skips the pool. One whose QP holds as many places as are free is dropped, and its requester asks
+//! again.
 
 use plait_transport::{Arrears, READ_PIECE};
 use plait_wire::host::{Counter, CounterSet};
@@ -17,11 +18,15 @@ use crate::items::{Job, Now, Owed, Work};
 const POOL: usize = 512;
 /// Past this many items, multipath responses are marked, as by a switch.
 const CROWD: usize = 64;
+/// The last places go only to QPs that hold none.
+const RESERVE: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Qp {
     issued: u16,
     serving: u16,
+    /// Places in the pool, with those of cancelled items.
+    held: usize,
     /// How far the RC READ being served has come.
     offset: u32,
     /// Of the last READ or atomic.
@@ -55,7 +60,7 @@ pub(crate) struct Replier {
 
 impl Replier {
     pub fn new(qps: usize) -> Self {
-        let (fresh, pool, qps) = (Fifo::new(8), Fifo::with_slack(POOL, 1), vec![Qp::default(); qps]);
+        let (fresh, pool, qps) = (Fifo::new(8), Fifo::new(POOL), vec![Qp::default(); qps]);
         Self { fresh, pool, pooled: 0, qps, visit: None, from_pool: false }
     }
 
@@ -141,10 +146,11 @@ impl Replier {
         if owed.operation != Operation::ReadResponse && may_send && state.issued == state.serving {
             return Some(owed);
         }
-        if self.pool.has_room(now) {
+        // One place is kept for an item on its way round.
+        if state.held < POOL - 1 - self.pooled && (state.held == 0 || self.pooled < POOL - RESERVE) {
             self.pool.push(now, (qp, state.issued, owed));
             state.issued = state.issued.wrapping_add(1);
-            self.pooled += 1;
+            (state.held, self.pooled) = (state.held + 1, self.pooled + 1);
         } else {
             counts.insert(Counter::ReplyOverruns);
         }
@@ -168,7 +174,11 @@ impl Replier {
         // A READ sends a piece in a turn.
         if !goes_on || (state.offset / mtu).is_multiple_of(READ_PIECE) {
             self.pool.pop(now);
-            if ahead >= 0 && (goes_on || !serves) { self.pool.push(now, item) } else { self.pooled -= 1 }
+            if ahead >= 0 && (goes_on || !serves) {
+                self.pool.push(now, item);
+            } else {
+                (state.held, self.pooled) = (state.held - 1, self.pooled - 1);
+            }
         }
         serves.then_some((owed, offset))
     }

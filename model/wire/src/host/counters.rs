@@ -49,7 +49,7 @@ counters! {
     RxDuplicates,
     /// Data packets dropped because their PSN was beyond the bitmap.
     RxBitmapOverflows,
-    /// Data packets refused for want of a receive entry.
+    /// Data packets refused for want of a receive entry, and atomics refused under load.
     RxNotReady,
     /// Data packets refused for their key, bounds or length.
     RxRefused,

@@ -172,3 +172,16 @@ fn completions_go_before_placements_that_came_with_them() {
         Ok(())
     });
 }
+
+#[test]
+fn placement_waits_for_32_completions_at_most() {
+    check("dma_writer", 2, 1..=3usize, |unit, placements| {
+        let mut bench = Bench::default();
+        (0..100).for_each(|_| bench.add(unit, COMPLETION, Job::Word(8)));
+        (0..placements).for_each(|_| bench.add(unit, PLACEMENT, Job::Word(8)));
+        bench.finish(unit)?;
+        let places = (1..).zip(&bench.descriptors).filter(|(_, [_, _, queue])| *queue == PLACEMENT as u64);
+        prop_assert_eq!(Vec::from_iter(places.map(|(place, _)| place)), &[33, 66, 99][..placements]);
+        Ok(())
+    });
+}

@@ -19,6 +19,8 @@ const BURST: usize = 192;
 const FULL_RATE: u16 = 12800;
 /// Four segments, each of which crosses a page.
 const MOST_PIECES: usize = 8;
+/// How much feedback may pass a packet that waits.
+const PRECEDENCE: usize = 32;
 
 struct Bench {
     nic: Nic,
@@ -27,6 +29,8 @@ struct Bench {
     queued: VecDeque<(Outgoing, u64)>,
     /// With the pieces of their payloads.
     data: VecDeque<(Outgoing, Vec<Vec<u8>>)>,
+    /// The feedback that has started since the next of those was offered.
+    passed: usize,
     runs: VecDeque<Fields>,
     rows: RowSource,
     /// Frames that have started, and how many bytes of the first have come out.
@@ -74,6 +78,7 @@ impl Bench {
             feedback,
             queued: VecDeque::new(),
             data,
+            passed: 0,
             runs,
             rows,
             frames: VecDeque::new(),
@@ -122,6 +127,7 @@ impl Bench {
             let sent = self.queued.pop_front().filter(|_| feedback_waits);
             let (feedback, _) = sent.ok_or_else(|| TestCaseError::fail("a start with no feedback"))?;
             self.start(unit, feedback, &[]);
+            self.passed += 1;
             counters.insert(if feedback.headers.opcode.is_rc() {
                 Counter::TxCnps
             } else {
@@ -132,7 +138,7 @@ impl Bench {
             let popped = self.data.pop_front().filter(|_| data_offered);
             let (data, pieces) = popped.ok_or_else(|| TestCaseError::fail("a pop with no data"))?;
             if data.status == Status::Ok {
-                prop_assert!(!feedback_waits, "data goes before feedback");
+                prop_assert!(!feedback_waits || self.passed >= PRECEDENCE, "data goes before feedback");
                 self.start(unit, data, &pieces);
             } else {
                 prop_assert!(fault_room, "a fault with no room");
@@ -141,6 +147,10 @@ impl Bench {
                 unit.expect_fields("fault_item_o", &fault.with("status", 4, data.status as u8))?;
                 counters.insert(Counter::TxFaults);
             }
+        }
+        let is_sound = self.data.front().is_some_and(|(data, _)| data.status == Status::Ok);
+        if !(data_offered && is_sound) || unit.is_set("data_pop_o")? {
+            self.passed = 0;
         }
         unit.expect("fault_o", counters.contains(Counter::TxFaults))?;
         unit.expect_fields("counts_o", &layout::counts(counters))

@@ -1,5 +1,6 @@
 use std::collections::VecDeque;
 
+use proptest::prelude::{Just, prop_oneof};
 use rand::Rng;
 
 use crate::harness::layout::{self, Kind};
@@ -12,6 +13,8 @@ const ANSWER_LATENCY: u64 = 6;
 const QUEUE_GAP: u64 = 2;
 const QP_GAP: u64 = 7;
 const TURN_GAP: u64 = 3;
+/// A head is overdue when it has been able to go in this many cycles, in which none was overdue.
+const PATIENCE: u32 = 63;
 /// A timer that finds this many waiting is dropped.
 const TIMERS: usize = 4;
 /// There are never more queries than packets that wait for the receiver.
@@ -42,26 +45,31 @@ struct Event {
     entries: u8,
     /// The cycle from which it can be picked.
     ready: u64,
+    passed: u32,
 }
 
 impl Event {
     fn new(unit: &Unit, source: Source, kind: Kind, qp: u16) -> Self {
         let (details, ready) = (fields().any("details", 247), unit.cycle() + QUEUE_LATENCY);
-        Self { source, kind, qp, details, entries: 0, ready }
+        Self { source, kind, qp, details, entries: 0, ready, passed: 0 }
     }
 }
 
 #[derive(Default)]
 struct Bench {
+    /// How many are in use.
+    qps: u16,
     queues: [VecDeque<Event>; 10],
     /// The cycles from which each QP, and any turn, may enter.
     qp_free: [u64; QPS as usize],
     turn_free: u64,
+    /// Those that were overdue and able to go in the last cycle.
+    overdue: Vec<Source>,
 }
 
 impl Bench {
     fn push(&mut self, unit: &mut Unit, source: Source, name: &str, active: bool) -> Outcome {
-        let qp = unit.noise.random_range(0..QPS);
+        let qp = unit.noise.random_range(0..self.qps);
         let (mut event, item) = (Event::new(unit, source, Kind::Timer, qp), fields().with("qp", 13, qp));
         let item = match source {
             Order => {
@@ -112,7 +120,7 @@ impl Bench {
     }
 
     fn ring_timer(&mut self, unit: &mut Unit, active: bool) {
-        let (qp, timers) = (unit.noise.random_range(0..QPS), &mut self.queues[Timer as usize]);
+        let (qp, timers) = (unit.noise.random_range(0..self.qps), &mut self.queues[Timer as usize]);
         unit.set("timer_i", active);
         unit.set("timer_qp_i", qp);
         timers.extend((active && timers.len() < TIMERS).then(|| Event::new(unit, Timer, Kind::Timer, qp)));
@@ -134,18 +142,28 @@ impl Bench {
         }
     }
 
-    /// The head of the first queue that is allowed and whose QP may enter.
+    /// The head of the first queue that is allowed and whose QP may enter; but only of an overdue one, if there is any.
     fn pick(&mut self, now: u64, [any, answer, turn, pull]: [bool; 4]) -> Option<Event> {
-        let is_allowed = |source| match source {
-            Answer => answer,
-            Repair | Fresh => turn && self.turn_free <= now,
-            Pull => pull && turn && self.turn_free <= now,
-            _ => true,
+        let is_able = |head: &Event| {
+            let is_allowed = match head.source {
+                Answer => answer,
+                Repair | Fresh => turn,
+                Pull => pull && turn,
+                _ => true,
+            };
+            any && is_allowed && head.ready <= now
         };
+        let overdue = std::mem::take(&mut self.overdue);
+        for head in self.queues.iter_mut().filter_map(VecDeque::front_mut).filter(|head| is_able(head)) {
+            self.overdue.extend((head.passed >= PATIENCE).then_some(head.source));
+            head.passed += u32::from(overdue.is_empty());
+        }
         let may_go = |head: &Event| {
-            is_allowed(head.source) && head.ready.max(self.qp_free[usize::from(head.qp)]) <= now
+            let turn_free = if head.kind == Kind::Turn { self.turn_free } else { 0 };
+            let is_free = turn_free.max(self.qp_free[usize::from(head.qp)]) <= now;
+            is_able(head) && is_free && (overdue.is_empty() || overdue.contains(&head.source))
         };
-        let queue = self.queues.iter_mut().find(|queue| any && queue.front().is_some_and(may_go))?;
+        let queue = self.queues.iter_mut().find(|queue| queue.front().is_some_and(may_go))?;
         let event = queue.pop_front()?;
         queue.iter_mut().take(1).for_each(|next| next.ready = next.ready.max(now + QUEUE_GAP));
         self.qp_free[usize::from(event.qp)] = now + QP_GAP;
@@ -158,9 +176,10 @@ impl Bench {
 
 #[test]
 fn most_urgent_event_whose_qp_may_enter_goes_first_and_none_is_lost() {
-    check("scheduler", 64, phases::<14>(), |unit, phases| {
+    // With few QPs, the urgent sources keep the others waiting.
+    check("scheduler", 64, (phases::<14>(), prop_oneof![1..3u16, Just(QPS)]), |unit, (phases, qps)| {
         // From s7 to s0.
-        let (mut bench, mut stages) = (Bench::default(), VecDeque::from([None; 8]));
+        let (mut bench, mut stages) = (Bench { qps, ..Bench::default() }, VecDeque::from([None; 8]));
         for qp in 0..QPS {
             unit.set_fields("pipe_i", &layout::pipe(Some(qp), [None; 8].into_iter()));
             unit.tick()?;

@@ -85,12 +85,14 @@ fn responses_keep_to_the_rate_of_their_qp_and_hold_up_no_other() {
 }
 
 #[test]
-fn full_pool_drops_and_counts_what_comes_and_a_crowded_one_marks_multipath_responses() {
+fn each_qp_gets_half_the_free_places_and_a_crowded_pool_marks_multipath_responses() {
     check("replier", 4, (any::<bool>(), 1..40usize), |unit, (rc, excess)| {
         let (mut bench, mut overruns) = (Bench::new(unit, [rc; 4])?, 0);
+        // The last 64 go one to a QP.
+        let shares = QPS.into_iter().zip([POOL / 2, POOL / 4, POOL / 8, 1]);
         unit.set("hold_i", true);
-        for _ in 0..POOL + excess {
-            let mut owed = Some(bench.read(unit, QPS[0], Mtu::MAX, 1));
+        for qp in shares.clone().flat_map(|(qp, share)| vec![qp; share + excess]) {
+            let mut owed = Some(bench.read(unit, qp, Mtu::MAX, 1));
             while owed.is_some() || !unit.is_set("idle_o")? {
                 unit.require(unit.cycle() < 20_000, || "a full pool blocks the way in".into())?;
                 unit.expect("job_valid_o", false)?;
@@ -99,9 +101,8 @@ fn full_pool_drops_and_counts_what_comes_and_a_crowded_one_marks_multipath_respo
                 Bench::tick(unit, owed.take())?;
             }
         }
-        // One place is kept for an item on its way round.
-        prop_assert_eq!(overruns, excess + 1);
-        bench.qps[usize::from(QPS[0])].due.truncate(POOL - 1);
+        prop_assert_eq!(overruns, QPS.len() * excess);
+        shares.for_each(|(qp, share)| bench.qps[usize::from(qp)].due.truncate(share));
         unit.set("hold_i", false);
         for (waiting, (job, ..)) in (1..).zip(bench.drain(unit, [].into_iter())?.iter().rev()) {
             prop_assert_eq!(job.marked, !rc && waiting > CROWD, "with {} in the pool", waiting);
