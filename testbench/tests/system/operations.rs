@@ -8,6 +8,9 @@ use proptest::prelude::*;
 use crate::harness::{folder, smallest_failure};
 use crate::properties::{chance, faulty_paths, scenario, traffic};
 
+/// 100 µs, a tenth of the usual.
+const RC_TIMEOUT: u32 = 25_000;
+
 /// Makes the messages and the span suit the operation.
 fn fit(mut scenario: Scenario, op: Op, mode: Mode) -> Trial {
     for Message { length, immediate, .. } in &mut scenario.traffic.messages {
@@ -40,8 +43,9 @@ fn packets(traffic: &Traffic, mtu: u32) -> u64 {
 fn faulty_trials(op: Op, mode: Mode) -> impl Strategy<Value = Trial> {
     let traffic = if op.is_atomic() { traffic(3, 24, 0) } else { traffic(3, 6, 12_000) };
     scenario(faulty_paths(), chance(40), traffic).prop_map(move |mut scenario| {
-        // An RC QP has one path, and dies with it.
+        // An RC QP has one path, and dies with it. It also waits out many timeouts, in which nothing happens.
         if mode == Mode::Rc {
+            scenario.options.timeout = Some(RC_TIMEOUT);
             scenario.setup.paths.iter_mut().for_each(|path| path.faults.fails_at = None);
         }
         fit(scenario, op, mode)
