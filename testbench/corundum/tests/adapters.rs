@@ -25,6 +25,8 @@ struct Bench {
     dma: Dma,
     jobs: Vec<Job>,
     offered: usize,
+    /// No job is offered before this cycle.
+    opens: u64,
 }
 
 impl Bench {
@@ -45,14 +47,14 @@ impl Bench {
             Job { tag: number as u8, address, bytes: pins.random_bytes(len), fails }
         };
         let jobs = (0..TRANSFERS).map(job).collect();
-        Self { dma: Dma::new(&pins), pins, memory, jobs, offered: 0 }
+        Self { dma: Dma::new(&pins), pins, memory, jobs, offered: 0, opens: 0 }
     }
 
     /// Begins a cycle, in which the next job may be offered on this port.
     fn settle(&mut self, port: &str) {
         let Self { pins, memory, dma, .. } = self;
         assert!(pins.design.cycle() < 200_000, "it hangs");
-        let job = self.jobs.get(self.offered).filter(|_| pins.allows());
+        let job = self.jobs.get(self.offered).filter(|_| pins.design.cycle() >= self.opens && pins.allows());
         pins.set([port, "valid"], job.is_some());
         if let Some(job) = job {
             pins.set([port, "address"], job.address);
@@ -100,7 +102,8 @@ fn reads_come_back_whole_and_in_order_and_a_failed_one_is_marked() {
 
 #[test]
 fn write_is_in_memory_by_its_status_and_statuses_come_in_order() {
-    for mut bench in benches() {
+    // The data may come long before its descriptors, and fill the ring.
+    for mut bench in benches().chain(benches().map(|bench| Bench { opens: 2000, ..bench })) {
         let jobs = bench.jobs.clone();
         let beats = jobs.iter().flat_map(|job| {
             job.bytes

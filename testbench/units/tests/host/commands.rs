@@ -135,6 +135,17 @@ fn command_takes_its_steps_in_order_and_each_waits_for_its_units_to_drain() {
 }
 
 #[test]
+fn command_reaches_the_last_entry_of_its_table_and_no_further() {
+    check("commands", 1, Just(()), |unit, ()| {
+        await_wipe(unit)?;
+        for (code, index) in (0..8).flat_map(|code| [QPS - 1, QPS, TABLE - 1, TABLE].map(|at| (code, at))) {
+            run(unit, code << 16 | u32::from(index), Rights::all(), [].into_iter())?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn doorbell_passes_at_once_if_its_queue_exists() {
     let register =
         select(&[Register::SendDoorbell, Register::ReceiveDoorbell, Register::CqDoorbell, Register::QpSeed]);
