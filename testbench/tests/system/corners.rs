@@ -34,6 +34,29 @@ fn first_packet_that_comes_last_empties_a_full_bitmap() {
 }
 
 #[test]
+fn overflow_of_the_bitmap_stops_the_sender_from_going_past_it() {
+    let options = QpOptions { mtu: 256, bitmap: 16, span: 64, ..QpOptions::default() };
+    let far = Setup { paths: vec![Link { delay: Time::from_us(20), ..SHORT }], ..setup() };
+    for (arrives, overflows, sent) in [(15, 0, 30), (16, 1, 20)] {
+        story_with(&far, &options, |system, end| {
+            system.rig().lay_paths(&[dead_path()]);
+            system.post(end, &[Message::write(20 * options.mtu)])?;
+            system.run_for(2000)?;
+            let frame = data_frames(system).swap_remove(arrives);
+            system.rig().inject(1, frame.bytes, false);
+            system.run_for(400)?;
+            let answer = system.rig().capture().into_iter().find(|frame| frame.nic == 1).unwrap();
+            system.rig().inject(0, answer.bytes, false);
+            system.post(end, &[Message::write(10 * options.mtu)])?;
+            system.run_for(2000)?;
+            assert_eq!(count(system, 1, Counter::RxBitmapOverflows)?, overflows);
+            assert_eq!(count(system, 0, Counter::TxData)?, sent);
+            system.destroy(end)
+        });
+    }
+}
+
+#[test]
 fn back_link_is_no_loss_if_the_same_feedback_acknowledges_it() {
     for (earlier_is_received, losses) in [(true, 0), (false, 1)] {
         story(|system, end| {
